@@ -4,3 +4,4 @@ hiroba_library(test_main SOURCES support/main.cpp PUBLIC doctest::doctest)
 target_compile_options(hiroba_test_main PRIVATE -O0)
 target_compile_definitions(hiroba_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+add_subdirectory(actor)

@@ -1,0 +1,1 @@
+hiroba_test(actor SOURCES scheduler_test.cpp LINK hiroba_actor)
