@@ -1,1 +1,4 @@
-hiroba_test(actor SOURCES scheduler_test.cpp LINK hiroba_actor)
+find_package(rapidcheck REQUIRED)
+
+hiroba_test(actor SOURCES model_test.cpp scheduler_test.cpp state_table_test.cpp
+            LINK hiroba_actor rapidcheck)
