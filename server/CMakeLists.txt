@@ -1,3 +1,5 @@
 find_package(fmt REQUIRED)
 
 add_subdirectory(actor)
+add_subdirectory(base)
+add_subdirectory(room)

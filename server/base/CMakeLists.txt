@@ -1,0 +1,1 @@
+hiroba_library(base SOURCES address.cpp counters.cpp settings.cpp PUBLIC hiroba_protocol)

@@ -1,0 +1,69 @@
+// A member, an NPC or an object, as the room holds it. Only the room changes one.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "hiroba/codes.hpp"
+#include "protocol/header.hpp"
+
+namespace hiroba::room {
+
+struct Property {
+  std::string value;  // Any bytes.
+  std::uint64_t version = 0;
+};
+
+struct Properties {
+  std::map<std::string, Property, std::less<>> by_key;
+  std::size_t bytes = 0;  // As the limits count them.
+};
+
+// Who owns an object and what carries it.
+struct Placement {
+  std::uint64_t number = 0;  // Goes up with every change.
+  EntityId owner{};
+  EntityId parent{};
+  std::uint8_t point = 0;
+};
+
+struct ObjectRules {
+  bool takeable = false;  // From its owner.
+  bool lasting = false;   // It outlives its owner.
+};
+
+struct Entity {
+  // What every tick reads comes first.
+  EntityId id{};
+  EntityType type{};
+  SeatId seat{};  // None for objects, and for NPCs when no seat was spare.
+  Role role{};
+  std::uint32_t slot = 0;          // A small index, reused once the entity has gone.
+  std::uint64_t pose_version = 0;  // 0 until it has a pose; then unique in the room for each move.
+  Pose pose;                       // Relative to the parent, if it has one.
+  Time captured_at;
+
+  std::string key;  // A member's identity, an NPC's actor name or an object's key.
+  std::string name;
+  std::string avatar;  // An object's model.
+  Properties properties;
+
+  // Members.
+  Time muted_until = Time::min();
+  std::set<std::string, std::less<>> blocks;  // Identities.
+  // A bit for the seat of each member that this one blocks or is blocked by.
+  std::uint32_t hidden_seats = 0;
+
+  // Objects.
+  Placement placement;
+  ObjectRules rules;
+  bool spawned_by_server = false;
+
+  bool has_pose() const { return pose_version != 0; }
+  bool is_member() const { return type == EntityType::member; }
+  bool is_muted(Time now) const { return now < muted_until; }
+  bool sees(const Entity& other) const { return (hidden_seats >> raw(other.seat) & 1) == 0; }
+};
+
+}  // namespace hiroba::room

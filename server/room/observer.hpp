@@ -1,0 +1,64 @@
+// How a room tells what happens in it: to its plain members, its sealed members and its script.
+#pragma once
+
+#include <optional>
+
+#include "server/room/entity.hpp"
+
+namespace hiroba::room {
+
+struct Chat {
+  const Entity* from = nullptr;  // Null for an announcement.
+  const Entity* to = nullptr;    // Set for a whisper.
+  std::string_view text;
+  std::optional<std::uint32_t> message_id;  // The sender's own number for it.
+};
+
+struct Message {
+  const Entity* from = nullptr;  // Null for the script.
+  std::span<const EntityId> to;  // Empty for everyone.
+  std::uint8_t channel = 0;
+  Bytes payload;
+};
+
+struct PropertyChange {
+  EntityId entity{};  // None for the room.
+  std::string_view key;
+  std::optional<std::string_view> value;  // Nothing if it was erased.
+  std::uint64_t version = 0;
+  const Entity* by = nullptr;  // Null for the server.
+};
+
+struct Destination {
+  std::string room;
+  std::string kind;
+  std::string invite;
+  std::string url;
+};
+
+// Calls come after the change, or for a despawn just before the entity is destroyed. An observer
+// must not change the room from within one. Poses are not announced: read them at the tick.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void on_spawn(const Entity& /*entity*/) {}
+  // With `inherited`, another member is about to take the same seat.
+  virtual void on_despawn(const Entity& /*entity*/, Reason /*reason*/, bool /*inherited*/) {}
+  virtual void on_name(const Entity& /*entity*/) {}
+  virtual void on_avatar(const Entity& /*entity*/) {}
+  // The two members have just stopped seeing each other, or started again.
+  virtual void on_visibility(const Entity& /*a*/, const Entity& /*b*/) {}
+
+  virtual void on_chat(const Chat& /*chat*/) {}
+  virtual void on_reaction(const Entity& /*from*/, std::string_view /*reaction*/) {}
+  virtual void on_message(const Message& /*message*/) {}
+  virtual void on_interact(const Entity& /*member*/, const Entity& /*npc*/,
+                           std::string_view /*verb*/) {}
+  virtual void on_go_to(const Entity& /*member*/, const Destination& /*destination*/) {}
+
+  virtual void on_property(const PropertyChange& /*change*/) {}
+  virtual void on_placement(const Entity& /*object*/) {}
+};
+
+}  // namespace hiroba::room
