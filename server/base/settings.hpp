@@ -69,7 +69,7 @@ struct Limits {
   std::size_t objects_per_room = 256;
   std::size_t npcs_per_room = 256;
 
-  std::size_t sanctions = 100'000;
+  std::size_t sanctions = 10'000;
 };
 
 // [auth]

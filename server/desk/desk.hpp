@@ -1,0 +1,69 @@
+// The front desk: where strangers become members. It does the handshakes, checks tokens and bans,
+// picks a room and a seat, and hands the member to the room's worker. It has no socket, clock or
+// thread of its own, and one thread at a time may call it.
+#pragma once
+
+#include "server/base/services.hpp"
+#include "server/desk/sanctions.hpp"
+#include "server/desk/views.hpp"
+
+namespace hiroba::desk {
+
+struct DeskOptions {
+  SharedSettings settings;
+  std::vector<wire::KeyPair> keys;  // At least one. The first is the current key.
+  std::size_t workers = 1;
+  SanctionStore* store = nullptr;
+  std::vector<Sanction> sanctions;  // What the store holds.
+};
+
+class Desk {
+ public:
+  Desk(DeskOptions options, Services services);
+  ~Desk();
+
+  void handle_datagram(const Path& from, Bytes datagram, Instant now);
+  void handle_mail(mail::ToDesk message, Instant now);
+  // Call about once a second, to forget what has expired.
+  void handle_timer(Instant now);
+
+  void set_settings(SharedSettings settings);
+  void set_keys(std::vector<wire::KeyPair> keys);
+
+  // Refuses every join from now on, and has the workers end all sessions within `grace`. It may be
+  // called again with a shorter one. The drain is over when load() is all zeros.
+  void drain(Duration grace);
+  bool draining() const;
+  DeskLoad load() const;
+
+  // The operator's side.
+
+  // In the byte order of their names, private ones too. An empty `kind` is every kind.
+  Page<RoomView> list_rooms(std::string_view kind, std::string_view after, std::size_t limit) const;
+  std::optional<RoomView> find_room(std::string_view name) const;
+  // It stays open while empty. Fails with bad_request, unknown_kind, name_taken, full or draining.
+  std::variant<RoomView, Reason> open_room(std::string_view name, std::string_view kind,
+                                           bool is_private, Instant now);
+  bool close_room(std::string_view name);
+
+  // Members who have arrived, in the order of their ids.
+  Page<MemberView> list_members(MemberId after, std::size_t limit) const;
+  std::vector<MemberView> members_of(std::string_view room) const;
+  std::optional<MemberView> find_member(std::string_view identity) const;
+  // The joins and leaves after that number. Only the latest 4,096 are kept.
+  std::vector<Presence> presence_after(std::uint64_t number, std::size_t limit) const;
+  std::uint64_t last_presence() const;
+
+  bool kick(std::string_view identity, std::string_view note);
+  // Applies at once to the members it covers. A plain member's identity lasts only as long as its
+  // seat, so a sanction on one is put on its address.
+  std::variant<Sanction, SanctionError> add_sanction(Sanction sanction, Instant now);
+  std::optional<SanctionError> lift_sanction(std::uint64_t id, Instant now);
+  std::span<const Sanction> sanctions() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace hiroba::desk

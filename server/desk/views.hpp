@@ -1,0 +1,55 @@
+// Copies of what the front desk knows, safe to hand to another thread.
+#pragma once
+
+#include "server/base/mail.hpp"
+#include "server/desk/instant.hpp"
+
+namespace hiroba::desk {
+
+template <class Item>
+struct Page {
+  std::vector<Item> items;
+  bool more = false;
+};
+
+struct RoomView {
+  RoomId id{};
+  WorkerId worker{};
+  RoomTag tag{};
+  std::string name;
+  std::string kind;
+  std::size_t members = 0;  // Seats taken or reserved.
+  std::size_t capacity = 0;
+  bool kept_open = false;
+  std::string invite;  // Empty unless the room is private.
+  UnixTime opened;
+};
+
+struct MemberView {
+  MemberId id{};
+  WorkerId worker{};
+  RoomId room_id{};
+  std::string room;
+  SeatId seat{};
+  Dialect dialect{};
+  std::string identity;
+  std::string name;  // As it was at the join.
+  Role role{};
+  Endpoint address;
+  UnixTime joined;
+};
+
+// A join, or a leave with its reason.
+struct Presence {
+  std::uint64_t number = 0;  // Counts from 1 without gaps.
+  UnixTime at;
+  MemberView member;
+  std::optional<Reason> left;
+};
+
+struct DeskLoad {
+  std::size_t rooms = 0;
+  std::size_t members = 0;  // With reservations.
+};
+
+}  // namespace hiroba::desk
