@@ -1,0 +1,58 @@
+// The running relay: the UDP port, the front desk's thread, the workers' threads and the mail
+// between them. Any thread may call the methods of a Relay.
+#pragma once
+
+#include <functional>
+
+#include "server/desk/desk.hpp"
+#include "server/net/statistics.hpp"
+#include "server/session/worker.hpp"
+
+namespace hiroba::net {
+
+struct SocketOptions {
+  std::optional<IpAddress> address;  // Nothing is every address, of IPv6 too if the host has it.
+  std::uint16_t port = 0;            // 0 picks a free one.
+  std::size_t buffer_bytes = 4 << 20;
+  bool steering = true;      // Without it there is one socket, and so one worker.
+  bool segmentation = true;  // UDP_SEGMENT.
+};
+
+struct RelayOptions {
+  SocketOptions sockets;
+  desk::DeskOptions desk;  // Its `workers` is how many are wanted.
+  // Called once for each worker, with that worker's counters. May be empty.
+  std::function<std::unique_ptr<room::ScriptEngine>(Counters&)> make_script_engine;
+};
+
+class Relay {
+ public:
+  using DeskTask = std::function<void(desk::Desk&, desk::Instant)>;
+  using WorkerTask = std::function<void(session::Worker&, Time)>;
+
+  // Binds the port and starts the threads. Throws std::system_error if it cannot.
+  Relay(RelayOptions options, Log& log);
+  ~Relay();
+
+  // Lets each thread finish its mail, and joins it. A task posted later is destroyed without
+  // running. Not to be called from a task.
+  void stop();
+
+  Endpoint local_endpoint() const;
+  std::size_t workers() const;
+
+  // These return at once. The task runs on that thread, in order with its mail, and what it sends
+  // is flushed after it. It must neither block nor throw; the caller bounds how many are waiting.
+  void on_desk(DeskTask task);
+  void on_worker(WorkerId worker, WorkerTask task);
+
+  // At most kPublishPeriod old, unless a thread is stuck.
+  Statistics statistics() const;
+  static constexpr std::chrono::milliseconds kPublishPeriod{100};
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace hiroba::net

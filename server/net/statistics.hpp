@@ -1,0 +1,53 @@
+// What the relay's threads measure. Each keeps its own and publishes a copy a few times a second.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "server/base/counters.hpp"
+
+namespace hiroba::net {
+
+struct Histogram {
+  // The inclusive upper bound of each bucket but the last, which has none.
+  static constexpr std::array<std::int64_t, 16> kBoundsMicroseconds = {
+      25,    50,    100,   250,   500,    1'000,  1'500,  2'000,
+      3'000, 4'000, 5'000, 7'500, 10'000, 20'000, 33'000, 100'000};
+
+  std::array<std::uint64_t, kBoundsMicroseconds.size() + 1> counts{};  // Not cumulative.
+  Duration sum{};
+
+  void record(Duration value) {
+    const auto microseconds = std::chrono::ceil<std::chrono::microseconds>(value).count();
+    ++counts[std::ranges::lower_bound(kBoundsMicroseconds, microseconds) -
+             kBoundsMicroseconds.begin()];
+    sum += value;
+  }
+};
+
+// Bytes are UDP payload. A segmented send counts as all of its datagrams.
+struct Traffic {
+  std::uint64_t datagrams_in = 0;
+  std::uint64_t bytes_in = 0;
+  std::uint64_t datagrams_out = 0;
+  std::uint64_t bytes_out = 0;
+  std::uint64_t kernel_drops = 0;  // Mostly for want of room in the receive buffer.
+};
+
+struct ThreadStatistics {
+  Counters counters;
+  Gauges gauges;  // All zeros for the front desk.
+  Traffic traffic;
+  Histogram tick_duration;  // Of one room's tick, with its sends.
+  Histogram tick_lateness;  // From when a room's tick was due until it began.
+  Duration busy{};          // The thread's CPU time.
+  Time heartbeat;           // When the thread published this. An idle thread does so too.
+};
+
+struct Statistics {
+  ThreadStatistics desk;
+  std::vector<ThreadStatistics> workers;
+  ThreadStatistics total;  // The sum of the others, with the oldest of their heartbeats.
+};
+
+}  // namespace hiroba::net
