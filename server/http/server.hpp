@@ -1,0 +1,75 @@
+// An HTTP/1.1 server on one thread of its own. It knows no route: it reads requests within limits,
+// hands each to a handler, and writes the answer whenever that comes.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "server/http/message.hpp"
+
+namespace hiroba::http {
+
+struct ServerLimits {
+  // At the limit, the connection that has kept the server waiting longest is dropped.
+  std::size_t connections = 256;
+  std::uint32_t header_bytes = 16 << 10;
+  std::size_t body_bytes = 64 << 10;
+  // For a client to send one whole request, or to take one response.
+  std::chrono::milliseconds client_time{30'000};
+  // For the handler to answer. After that the client is given a 503.
+  std::chrono::milliseconds handler_time{10'000};
+};
+
+// The way back to one client. Any thread may copy, keep and use it, even after the client or the
+// server has gone. Only the first answer counts.
+class Reply {
+ public:
+  using Next = std::function<void(Reply)>;
+  struct Gate;
+
+  Reply(std::shared_ptr<Gate> gate, std::uint64_t connection, std::uint64_t turn)
+      : gate_(std::move(gate)), connection_(connection), turn_(turn) {}
+
+  void send(Response response) const { stream(std::move(response), {}, nullptr); }
+
+  // Sends one piece of a body of unknown length; the first piece also gives the status and headers.
+  // When the client has taken it and `pause` has passed, `next` is asked for another, so a slow
+  // reader holds up nothing but itself. send() gives the last piece.
+  void stream(Response piece, std::chrono::milliseconds pause, Next next) const;
+
+  // Carries on on the server's thread, so that other threads are spared the formatting.
+  void resume(std::function<void()> work) const;
+
+ private:
+  std::shared_ptr<Gate> gate_;
+  std::uint64_t connection_;
+  std::uint64_t turn_;
+};
+
+// Its methods are called on the server's thread, and must not block.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+  // `peer` is the client's address. HEAD arrives as GET.
+  virtual void handle(const Request& request, const std::string& peer, Reply reply) = 0;
+  // The words for what the server refuses by itself.
+  virtual Response refuse(int status, std::string_view message) = 0;
+};
+
+class Server {
+ public:
+  // Listens on every address that `host` has, or on all if it is empty, and starts serving. Throws
+  // std::runtime_error, with a message for the operator, if it cannot.
+  Server(const std::string& host, std::uint16_t port, Handler& handler, ServerLimits limits = {});
+  // Gives answers that are on their way a moment to leave, then closes every connection.
+  ~Server();
+
+  std::uint16_t port() const;
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace hiroba::http
