@@ -10,6 +10,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 add_subdirectory(protocol)
+add_subdirectory(clients/cpp)
 
 if(HIROBA_SERVER)
   add_subdirectory(server)

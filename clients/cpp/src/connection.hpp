@@ -1,0 +1,90 @@
+// Gets a session and gets another when it is lost.
+//
+//   disconnected -> joining -> joined <-> rejoining          and from any of them, disconnected
+//
+// Joining and rejoining are a series of attempts, each from a new socket: wait out the back-off,
+// ask the game for credentials, shake hands, take in the room's state.
+#pragma once
+
+#include <list>
+
+#include "clients/cpp/src/session.hpp"
+
+namespace hiroba::client {
+
+class Connection {
+ public:
+  Connection(Member& member, Transport& transport, Random& random)
+      : member_(member), socket_(transport), random_(random) {}
+
+  void connect(const JoinOptions& options);
+  void disconnect() { finish({Reason::left}); }
+  void provide_credentials(std::string_view url, std::string_view token);
+  void pause();
+  void resume();
+  void renew_socket();
+
+  void update(Time now);
+  // Asking also tells the tick lock that update() will be called on time, and not frame by frame.
+  Time watch_deadline();
+
+  ClientState state() const { return state_; }
+  Reason reason() const { return reason_; }
+  ConnectionStats stats() const;
+  // Null between sessions.
+  Session* session() { return session_.get(); }
+
+ private:
+  struct Change {
+    ClientState state{};
+    Ending why;
+  };
+
+  bool is_seeking() const {
+    return state_ == ClientState::joining || state_ == ClientState::rejoining;
+  }
+
+  void receive();
+  void seek();
+  void start_attempt();
+  void handle_outcome(const Handshake::Outcome& outcome);
+  void handle_synced();
+  void handle_lost_session();
+  void handle_failure(const Ending& why, bool worth_retrying);
+  bool is_passing(Reason refusal);
+  wire::JoinRequest join_request() const;
+  std::optional<Ending> check_request() const;
+
+  void retire_session(Reason reason);
+  void finish(const Ending& why);
+  void change_state(ClientState state, const Ending& why);
+  void report();
+
+  Member& member_;
+  RelaySocket socket_;
+  Random& random_;
+  std::unique_ptr<Session> session_;
+  // An ended session whose entities are still in the mirror. A callback may be running inside it.
+  std::unique_ptr<Session> retired_;
+  Reason retired_for_{};
+  std::list<Change> changes_;
+  ClientState state_ = ClientState::disconnected;
+  Reason reason_{};
+  Time now_;
+  bool updating_ = false;
+  bool watched_ = false;
+  bool more_to_receive_ = false;
+
+  // Of the attempts.
+  std::unique_ptr<Handshake> handshake_;
+  std::optional<Time> give_up_at_;  // Nothing until an update() has told the time.
+  Time attempt_at_;
+  unsigned failures_ = 0;
+  Ending failure_;
+  enum class Credentials : std::uint8_t { stale, asked, fresh } credentials_{};
+  bool to_last_room_ = false;
+  JoinOptions join_;
+  std::optional<wire::Key> own_secret_;
+};
+
+}  // namespace hiroba::client

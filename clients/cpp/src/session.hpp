@@ -1,0 +1,90 @@
+// One sealed session, from the welcome to its end: what goes into packets, and what comes out.
+#pragma once
+
+#include "clients/cpp/src/handshake.hpp"
+#include "clients/cpp/src/member.hpp"
+#include "clients/cpp/src/relay_socket.hpp"
+#include "clients/cpp/src/tick_lock.hpp"
+
+namespace hiroba::client {
+
+struct Ending {
+  Reason reason{};
+  std::string detail;
+};
+
+// A callback may end the session at any point, but its owner destroys it only between calls.
+class Session {
+ public:
+  Session(const Admitted& admitted, Member& member, RelaySocket& socket, Random& random,
+          std::function<void()> on_synced, Time now);
+
+  // False if the datagram was rejected.
+  bool handle(Bytes datagram, Time now);
+  // `watched` says that the caller sleeps until next_deadline(), and does not just call each frame.
+  void update(Time now, bool watched);
+  Time next_deadline() const;
+
+  bool send_data(std::uint8_t channel, Bytes payload, const DataOptions& options);
+  // Tells the relay at once, since there may be no next update().
+  void pause();
+  void resume();
+  void renew_socket();
+  void close(Reason reason, std::string_view detail = {});
+
+  const std::optional<Ending>& ending() const { return ending_; }
+  void fill(ConnectionStats& stats) const;
+
+ private:
+  // session_receive.cpp
+  bool handle_cookie(Bytes datagram);
+  void handle_packet(const wire::OpenedPacket& packet, std::size_t size);
+  bool handle_part(wire::Part part, std::uint32_t packet);
+  bool handle_snapshot(const wire::part::Snapshot& snapshot, std::uint32_t packet);
+  void read_events();
+  template <class Event>
+  void handle_event(const Event& event);
+
+  // session.cpp
+  void watch_silence();
+  bool take_pose_turn(Duration wait);
+  void send_packets(bool poses);
+  bool send_packet(bool poses);
+  void write_data(wire::Writer& out);
+  Time pose_deadline() const;
+  Time packet_deadline() const;
+
+  Member& member_;
+  RelaySocket& socket_;
+  Random& random_;
+  const Duration period_;
+  const std::size_t datagram_size_;
+  std::optional<Ending> ending_;
+
+  Time now_;
+  Time updated_at_;
+  Time heard_at_;
+  Time ack_by_ = Time::max();
+  Time stream_at_;  // When the stream may next have a packet to itself.
+  std::size_t unacknowledged_stream_ = 0;
+  std::size_t packets_owed_ = 0;  // To be sent even if they are bare.
+  bool resumed_ = false;
+  std::optional<wire::part::ChallengeBytes> challenge_;
+  Duration lead_{};
+  std::vector<std::uint8_t> data_;  // Whole Send data parts.
+  wire::Link link_;
+  TickLock tick_lock_;
+
+  // In a silence, knocks ask whether the relay has restarted.
+  const wire::BootId boot_id_;
+  std::optional<wire::Knock> knock_;
+  std::size_t knocks_ = 0;
+  Time knock_at_;
+
+  std::function<void()> on_synced_;
+  std::vector<std::uint8_t> event_;
+  wire::part::SendData outgoing_data_;
+  std::array<std::uint16_t, 256> sequences_{};
+};
+
+}  // namespace hiroba::client

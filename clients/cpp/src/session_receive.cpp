@@ -1,0 +1,150 @@
+// The receiving half of a Session.
+#include "clients/cpp/src/session.hpp"
+
+namespace hiroba::client {
+namespace {
+
+// Just over a tick, so that a moving client's acknowledgements all ride with its poses.
+constexpr Duration kAckDelay = std::chrono::milliseconds(35);
+// The relay paces a room's state by the acknowledgements, so a bulk of it gets them at once.
+constexpr std::size_t kPromptAckBytes = 2000;
+
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace
+
+bool Session::handle(Bytes datagram, Time now) {
+  now_ = now;
+  std::array<std::uint8_t, wire::kMaxDatagramSize> buffer;
+  const auto opened = link_.open(datagram, buffer, now);
+  const auto* packet = std::get_if<wire::OpenedPacket>(&opened);
+  if (packet == nullptr) return handle_cookie(datagram);
+  heard_at_ = now;
+  handle_packet(*packet, datagram.size());
+  return true;
+}
+
+// A cookie is not authenticated, so it is believed only in a silence.
+bool Session::handle_cookie(Bytes datagram) {
+  if (knocks_ == 0) return false;
+  const auto message = wire::parse_handshake(datagram);
+  const auto* cookie = message ? std::get_if<wire::Cookie>(&*message) : nullptr;
+  if (cookie == nullptr || cookie->nonce != knock_->nonce) return false;
+  if (cookie->boot_id != boot_id_) ending_ = {Reason::restarted};
+  return true;
+}
+
+void Session::handle_packet(const wire::OpenedPacket& packet, std::size_t size) {
+  // The link has all its parts before any callback runs: the packet will be acknowledged, so its
+  // piece of the stream must be kept even if a callback throws.
+  bool has_poses = false;
+  bool has_payload = false;
+  for (wire::Reader in(packet.parts); !in.empty();) {
+    const wire::Part part = wire::read_part(in);
+    if (!in.ok() || !link_.handle_part(part, now_)) {
+      return close(Reason::protocol_error, "a packet is malformed");
+    }
+    if (part.type == wire::part::Ack::kType || part.type == wire::part::Credit::kType) continue;
+    if (part.type == wire::part::Stream::kType) unacknowledged_stream_ += part.body.size();
+    ack_by_ = std::min(ack_by_, unacknowledged_stream_ < kPromptAckBytes ? now_ + kAckDelay : now_);
+    has_poses |= part.type == wire::part::Snapshot::kType;
+    has_payload |= part.type == wire::part::Stream::kType || part.type == wire::part::Data::kType;
+  }
+  std::size_t& largest = socket_.totals().largest_snapshot;
+  if (has_poses && !has_payload) largest = std::max(largest, size);
+
+  for (wire::Reader in(packet.parts); !in.empty() && !ending_;) {
+    if (!handle_part(wire::read_part(in), packet.number)) {
+      close(Reason::protocol_error, "a part is malformed");
+    }
+  }
+}
+
+bool Session::handle_part(wire::Part part, std::uint32_t packet) {
+  using namespace wire::part;
+  bool whole = true;
+  const Overloaded handlers{
+      [&](const Snapshot& snapshot) { whole = handle_snapshot(snapshot, packet); },
+      [&](const Lead& lead) {
+        lead_ = FineDuration(lead.lead);
+        if (member_.options.tick_lock) tick_lock_.handle_lead(lead.packet, lead_);
+      },
+      [&](const Data& data) {
+        if (member_.mirror.find(data.from) == nullptr) return;
+        notify(member_.callbacks.on_data,
+               AppData{data.from, data.channel, data.sequence, data.payload.bytes});
+      },
+      [&](const Stream& /*piece*/) { read_events(); },
+      [&](const Challenge& challenge) { challenge_ = challenge.bytes; },
+      [&](const Close& close) { ending_ = {close.reason, std::string(close.detail)}; },
+  };
+  return wire::dispatch<Snapshot, Lead, Data, Stream, Challenge, Close>(part, handlers) && whole;
+}
+
+bool Session::handle_snapshot(const wire::part::Snapshot& snapshot, std::uint32_t packet) {
+  for (wire::Reader in(snapshot.poses.bytes); !in.empty() && !ending_;) {
+    const std::uint64_t slot = in.var();
+    const auto pose = wire::PoseView::read(in);
+    if (!in.ok()) return false;
+    member_.mirror.move(slot, pose, snapshot.tick, packet, now_);
+  }
+  return true;
+}
+
+template <class Event>
+void Session::handle_event(const Event& event) {
+  using namespace wire::event;
+  const Callbacks& callbacks = member_.callbacks;
+  const Overloaded handlers{
+      [&](const Synced& /*synced*/) {
+        ack_by_ = now_;  // The others' poses are held back until this is acknowledged.
+        member_.poses.show_own();
+        on_synced_();
+      },
+      [&](const Chat& chat) {
+        notify(callbacks.on_chat,
+               ChatLine{chat.from, chat.name, chat.text, (chat.flags & kWhisper) != 0,
+                        (chat.flags & kHistory) != 0});
+      },
+      [&](const Reaction& reaction) {
+        notify(callbacks.on_reaction, reaction.from, reaction.reaction);
+      },
+      [&](const Message& message) {
+        notify(callbacks.on_message, AppMessage{message.from, message.channel, message.payload});
+      },
+      [&](const wire::event::GoTo& go) {
+        notify(callbacks.on_go_to, hiroba::GoTo{go.room, go.kind, go.invite, go.url});
+      },
+      [&](const Draining& draining) {
+        notify(callbacks.on_draining,
+               std::chrono::seconds(std::min<std::uint64_t>(draining.seconds, 0x7fffffff)));
+      },
+      [&](const wire::event::Result& result) { member_.requests.handle(result); },
+      [&](const Rooms& rooms) { member_.requests.handle(rooms); },
+      [&](const auto& change) { member_.mirror.apply(change); },
+  };
+  handlers(event);
+}
+
+void Session::read_events() {
+  wire::StreamReceiver& stream = link_.receiver();
+  while (!ending_) {
+    const auto front = stream.front();
+    if (!front) break;
+    // Off the stream first, so that an event whose callback throws does not come twice.
+    event_.assign(front->body.begin(), front->body.end());
+    stream.pop();
+    if (!wire::event::dispatch({front->type, event_},
+                               [this](const auto& event) { this->handle_event(event); })) {
+      close(Reason::protocol_error, "an event is malformed");
+    }
+  }
+  if (stream.broken()) close(Reason::protocol_error, "an event is too large");
+}
+
+}  // namespace hiroba::client
