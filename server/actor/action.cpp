@@ -18,6 +18,7 @@ std::string_view to_string(Status status) {
 }
 
 bool Ticket::live() const { return job_ && job_->live(); }
+bool Ticket::began() const { return job_->began; }
 Status Ticket::status() const { return job_->status; }
 const std::string& Ticket::reason() const { return job_->reason; }
 const std::string& Ticket::action() const { return job_->name; }

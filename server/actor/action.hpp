@@ -48,7 +48,8 @@ class Ticket {
   explicit operator bool() const { return job_ != nullptr; }
   bool operator==(const Ticket&) const = default;
 
-  [[nodiscard]] bool live() const;  // pending or started
+  [[nodiscard]] bool live() const;   // pending or started
+  [[nodiscard]] bool began() const;  // started, whatever has happened since
   [[nodiscard]] Status status() const;
   [[nodiscard]] const std::string& reason() const;
   [[nodiscard]] const std::string& action() const;

@@ -17,6 +17,7 @@ struct Job : std::enable_shared_from_this<Job> {
   ActorId sender = ActorId::none;
   Priority priority = 0;
   Status status = Status::pending;
+  bool began = false;
   int chain = 0;         // requests that led here without anyone waiting in between
   Tick expiry = kNever;  // the first tick on which it is too late to start
 

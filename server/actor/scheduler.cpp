@@ -219,6 +219,7 @@ void Scheduler::hand_over(Actor& actor, Job& job) {
     report(Change::continued, job);
   } else {
     job.status = Status::started;
+    job.began = true;
     job.expiry = kNever;
     report(Change::started, job);
     release_waiters(job);

@@ -94,7 +94,7 @@ struct PlainSettings {
 struct ScriptSettings {
   std::size_t instructions_per_turn = 100'000;
   std::size_t instructions_per_worker_tick = 1'000'000;
-  std::size_t memory_bytes_per_room = 8 << 20;
+  std::size_t memory_bytes_per_room = 2 << 20;
 };
 
 using Kinds = std::map<std::string, KindSettings, std::less<>>;

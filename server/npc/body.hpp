@@ -1,0 +1,86 @@
+// An NPC's movement: straight lines and ballistic jumps, with no collision. It runs in C++, so a
+// walking NPC costs no Lua. A state table turns the movement into the pose's state byte.
+#pragma once
+
+#include <optional>
+
+#include "server/actor/state_table.hpp"
+#include "server/room/room.hpp"
+
+namespace hiroba::npc {
+
+inline constexpr float kWalkingSpeed = 1.4F;  // in metres a second
+inline constexpr float kRunningSpeed = 4.0F;
+
+// The state byte, as docs/protocol.md gives it.
+enum class Gait : std::uint8_t { idle, walk, run, jump, fall, land };
+const actor::StateTable& locomotion_table();
+
+// A fixed point, or wherever an entity is.
+struct Target {
+  Vec3 point{};
+  EntityId entity = EntityId::none;
+
+  // Nothing if the entity has gone, or has not sent a pose yet.
+  [[nodiscard]] std::optional<Vec3> position(const room::Room& room) const;
+};
+
+// Where an action wants to go. The action owns it, and lends it to the body while it is in charge.
+struct Course {
+  enum class End { not_yet, arrived, target_left };
+
+  Target target;
+  float speed = kWalkingSpeed;
+  float within = 0;
+  bool endless = false;  // following: keep the distance, and never arrive
+  actor::Ticket waiter{};
+  End end = End::not_yet;
+};
+
+class Body {
+ public:
+  Body(room::Room& room, const room::Entity& entity) : room_(room), entity_(&entity) {}
+
+  // Null once the NPC has been removed. Its actions may hold the body a little longer.
+  [[nodiscard]] const room::Entity* entity() const { return entity_; }
+  void detach() { entity_ = nullptr; }
+
+  void steer(Course& course) { course_ = &course; }
+  void release(const Course& course) {
+    if (course_ == &course) course_ = nullptr;
+  }
+
+  // Rises `height` above the higher end. Nothing interrupts a jump. Gives its length in ticks.
+  actor::Tick jump(std::optional<Vec3> to, float height);
+  void face(Vec3 point);
+  void teleport(Vec3 point);
+
+  // One tick. False if it is at rest, and needs no more until it is steered or jumps.
+  bool step();
+
+  float speed = kWalkingSpeed;  // for walks that name none
+  bool stepping = false;        // the owner's note that it is calling `step`
+
+ private:
+  struct Leap {
+    Vec3 from;
+    Vec3 to;
+    float upward_speed;
+    float seconds;
+    actor::Tick ticks;
+    actor::Tick elapsed = 0;
+  };
+
+  actor::Mask fly(Pose& pose);
+  actor::Mask walk(Pose& pose);
+  void end_course(Course::End end);
+  void publish(const Pose& pose);
+
+  room::Room& room_;
+  const room::Entity* entity_;
+  Course* course_ = nullptr;
+  std::optional<Leap> leap_;
+  actor::StateMachine locomotion_{locomotion_table()};
+};
+
+}  // namespace hiroba::npc
