@@ -46,6 +46,12 @@ bool is_label(std::string_view text, std::size_t max_bytes) {
          all_code_points(text, [](char32_t c) { return c >= 0x20 && (c < 0x7f || c > 0x9f); });
 }
 
+std::string_view cut_utf8(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  while (max_bytes > 0 && (text[max_bytes] & 0xc0) == 0x80) --max_bytes;
+  return text.substr(0, max_bytes);
+}
+
 std::string to_base64url(Bytes bytes) {
   std::string text(sodium_base64_encoded_len(bytes.size(), kBase64Variant), '\0');
   sodium_bin2base64(text.data(), text.size(), bytes.data(), bytes.size(), kBase64Variant);

@@ -1,1 +1,1 @@
-hiroba_library(base SOURCES address.cpp counters.cpp settings.cpp PUBLIC hiroba_protocol)
+hiroba_library(base SOURCES address.cpp counters.cpp screen.cpp settings.cpp PUBLIC hiroba_protocol)

@@ -44,6 +44,8 @@ class Sanctions {
  public:
   // With no store, the list lives in memory.
   explicit Sanctions(SanctionStore* store = nullptr, std::vector<Sanction> stored = {});
+  Sanctions(const Sanctions&) = delete;
+  Sanctions& operator=(const Sanctions&) = delete;
 
   // Gives it an id, and replaces any of the same type and target.
   std::variant<Sanction, SanctionError> add(Sanction sanction, std::size_t limit, UnixTime now);

@@ -10,6 +10,12 @@ template <class Item>
 struct Page {
   std::vector<Item> items;
   bool more = false;
+
+  // The item after the last that fits only shows that there is more.
+  void add(Item item, std::size_t limit) {
+    more = items.size() >= limit;
+    if (!more) items.push_back(std::move(item));
+  }
 };
 
 struct RoomView {

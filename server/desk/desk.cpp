@@ -1,0 +1,188 @@
+#include "server/desk/desk.hpp"
+
+#include "protocol/text.hpp"
+#include "server/desk/moderation.hpp"
+#include "server/desk/plain_door.hpp"
+#include "server/desk/sealed_door.hpp"
+
+namespace hiroba::desk {
+namespace {
+
+constexpr std::size_t kRoomsPerListing = 50;
+
+}  // namespace
+
+struct Desk::Parts {
+  Parts(DeskOptions options, const Services& given)
+      : services(given),
+        screen(given),
+        registry(std::move(options.settings), options.workers, given, options.store,
+                 std::move(options.sanctions)),
+        plain_door(registry, screen, given),
+        sealed_door(registry, std::move(options.keys), given) {}
+
+  void handle_datagram(const Path& from, Bytes datagram, Instant now) {
+    const auto header = screen.check_size(datagram);
+    if (!header) return;
+    switch (header->flag) {
+      case wire::Flag::handshake: return sealed_door.handle_datagram(from, datagram, now);
+      case wire::Flag::sealed: ++services.counters.drops[Drop::unknown_session]; return;
+      default: return plain_door.handle_datagram(from, datagram, now);
+    }
+  }
+
+  void handle(const mail::Stray& stray, Instant now) {
+    handle_datagram(stray.path, stray.datagram, now);
+    if (stray.awaited) services.post.send(stray.worker, mail::Settled{stray.path.remote});
+  }
+
+  void handle(const mail::Moderate& order, Instant now) {
+    const Status status = moderate(registry, services.log, order, now);
+    reply(mail::ModerationDone{order.member, order.request, status});
+  }
+
+  void handle(const mail::ListRooms& query, Instant /*now*/) {
+    auto page = registry.rooms().list_public(query.kind, query.after, kRoomsPerListing);
+    reply(mail::RoomsListed{query.member, query.request, std::move(page.items), page.more});
+  }
+
+  void handle(const auto& report, Instant now) { registry.handle(report, now); }
+
+  void reply(auto answer) {
+    const WorkerId worker = registry.members().at(answer.member).view.worker;
+    services.post.send(worker, std::move(answer));
+  }
+
+  Services services;
+  Screen screen;
+  Registry registry;
+  PlainDoor plain_door;
+  SealedDoor sealed_door;
+};
+
+Desk::Desk(DeskOptions options, Services services)
+    : parts_(std::make_unique<Parts>(std::move(options), services)) {}
+
+Desk::~Desk() = default;
+
+void Desk::handle_datagram(const Path& from, Bytes datagram, Instant now) {
+  parts_->handle_datagram(from, datagram, now);
+}
+
+void Desk::handle_mail(mail::ToDesk message, Instant now) {
+  std::visit([&](const auto& letter) { parts_->handle(letter, now); }, std::move(message));
+}
+
+void Desk::handle_timer(Instant now) {
+  parts_->sealed_door.forget_old_answers(now.steady);
+  parts_->registry.addresses().forget_idle(now.steady);
+}
+
+void Desk::set_settings(SharedSettings settings) {
+  parts_->registry.set_settings(std::move(settings));
+}
+
+void Desk::set_keys(std::vector<wire::KeyPair> keys) {
+  parts_->sealed_door.set_keys(std::move(keys));
+}
+
+void Desk::drain(Duration grace) { parts_->registry.drain(grace); }
+
+bool Desk::draining() const { return parts_->registry.draining(); }
+
+DeskLoad Desk::load() const {
+  return {parts_->registry.rooms().size(), parts_->registry.members().size()};
+}
+
+Page<RoomView> Desk::list_rooms(std::string_view kind, std::string_view after,
+                                std::size_t limit) const {
+  return parts_->registry.rooms().list_all(kind, after, limit);
+}
+
+std::optional<RoomView> Desk::find_room(std::string_view name) const {
+  const RoomRecord* room = parts_->registry.rooms().find(name);
+  return room != nullptr ? std::optional(room->view()) : std::nullopt;
+}
+
+std::variant<RoomView, Reason> Desk::open_room(std::string_view name, std::string_view kind,
+                                               bool is_private, Instant now) {
+  Registry& registry = parts_->registry;
+  const KindSettings* settings = registry.settings().find_kind(kind);
+  if (registry.draining()) return Reason::draining;
+  if (!wire::is_label(name, wire::kMaxRoomNameSize)) return Reason::bad_request;
+  if (settings == nullptr) return Reason::unknown_kind;
+  if (registry.rooms().find(name) != nullptr ||
+      (is_private && !may_be_private(name, registry.settings()))) {
+    return Reason::name_taken;
+  }
+  std::string invite;
+  if (is_private)
+    invite = make_invite(parts_->sealed_door.keys(), parts_->services.random, name, kind, "");
+  const RoomRecord* room =
+      registry.open_room(std::string(name), *settings, std::move(invite), true, now);
+  if (room == nullptr) return Reason::full;
+  return room->view();
+}
+
+bool Desk::close_room(std::string_view name) {
+  const RoomRecord* room = parts_->registry.rooms().find(name);
+  if (room != nullptr) parts_->registry.close_room(*room);
+  return room != nullptr;
+}
+
+Page<MemberView> Desk::list_members(MemberId after, std::size_t limit) const {
+  const auto& members = parts_->registry.members();
+  Page<MemberView> page;
+  for (auto it = members.upper_bound(after); it != members.end() && !page.more; ++it) {
+    if (it->second.arrived && !it->second.ending) page.add(it->second.view, limit);
+  }
+  return page;
+}
+
+std::vector<MemberView> Desk::members_of(std::string_view room) const {
+  std::vector<MemberView> views;
+  const RoomRecord* record = parts_->registry.rooms().find(room);
+  if (record == nullptr) return views;
+  for (const MemberId id : record->members) {
+    const MemberRecord* member = parts_->registry.find(id);
+    if (member->arrived && !member->ending) views.push_back(member->view);
+  }
+  return views;
+}
+
+std::optional<MemberView> Desk::find_member(std::string_view identity) const {
+  for (const MemberRecord* session : parts_->registry.sessions_of(identity)) {
+    if (session->arrived) return session->view;
+  }
+  return std::nullopt;
+}
+
+std::vector<Presence> Desk::presence_after(std::uint64_t number, std::size_t limit) const {
+  const auto& kept = parts_->registry.presence();
+  const auto first = std::ranges::upper_bound(kept, number, {}, &Presence::number);
+  const auto count = std::min<std::size_t>(limit, kept.end() - first);
+  return {first, first + static_cast<std::ptrdiff_t>(count)};
+}
+
+std::uint64_t Desk::last_presence() const {
+  const auto& kept = parts_->registry.presence();
+  return kept.empty() ? 0 : kept.back().number;
+}
+
+bool Desk::kick(std::string_view identity, std::string_view note) {
+  const auto sessions = parts_->registry.sessions_of(identity);
+  for (const MemberRecord* session : sessions) parts_->registry.end(*session, Reason::kicked, note);
+  return !sessions.empty();
+}
+
+std::variant<Sanction, SanctionError> Desk::add_sanction(Sanction sanction, Instant now) {
+  return impose(parts_->registry, nullptr, std::move(sanction), now);
+}
+
+std::optional<SanctionError> Desk::lift_sanction(std::uint64_t id, Instant now) {
+  return lift(parts_->registry, nullptr, id, now);
+}
+
+std::span<const Sanction> Desk::sanctions() const { return parts_->registry.sanctions().all(); }
+
+}  // namespace hiroba::desk

@@ -1,0 +1,168 @@
+#include "server/desk/directory.hpp"
+
+#include <charconv>
+
+namespace hiroba::desk {
+namespace {
+
+// Only a number's own spelling: "07" is an ordinary name.
+std::optional<std::uint64_t> parse_room_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (result.ec != std::errc{} || result.ptr != text.data() + text.size() || text[0] == '0') {
+    return std::nullopt;
+  }
+  return number;
+}
+
+RoomRecord* find_in(const auto& index, const auto& key) {
+  const auto found = index.find(key);
+  return found == index.end() ? nullptr : &*found->second;
+}
+
+}  // namespace
+
+std::optional<RoomTag> numbered_tag(std::string_view name) {
+  const auto number = parse_room_number(name);
+  return number && *number <= kMaxRoomTag ? std::optional(RoomTag(*number)) : std::nullopt;
+}
+
+bool is_matchmade_name(std::string_view name, std::string_view kind) {
+  if (numbered_tag(name)) return true;
+  const std::string prefix = std::string(kind) + '-';
+  return name.starts_with(prefix) && parse_room_number(name.substr(prefix.size())) > kMaxRoomTag;
+}
+
+bool RoomRecord::is_free(SeatId seat) const {
+  return seat != SeatId::none && raw(seat) <= info.kind.capacity && seats[raw(seat)].holders == 0;
+}
+
+SeatId RoomRecord::pick_seat(SeatId wanted) const {
+  if (is_free(wanted)) return wanted;
+  SeatId best = SeatId::none;
+  for (std::uint8_t seat = 1; seat <= info.kind.capacity; ++seat) {
+    if (seats[seat].holders > 0) continue;
+    if (best == SeatId::none || seats[seat].freed < seats[raw(best)].freed) best = SeatId{seat};
+  }
+  return best;
+}
+
+RoomView RoomRecord::view() const {
+  return {info.id,        worker, info.tag, info.name, info.kind.name, taken, info.kind.capacity,
+          info.kept_open, invite, opened};
+}
+
+Directory::Directory(std::size_t workers, Random& random)
+    : by_invite_(0, SecretHash(random)), worker_loads_(workers) {}
+
+RoomRecord* Directory::find(RoomId id) const { return find_in(by_id_, id); }
+
+RoomRecord* Directory::find(std::string_view name) const { return find_in(by_name_, name); }
+
+RoomRecord* Directory::find_by_invite(std::string_view invite) const {
+  return find_in(by_invite_, invite);
+}
+
+RoomRecord* Directory::fullest(std::string_view kind, Dialect dialect) const {
+  const auto vacancies = vacancies_by_kind_.find(kind);
+  if (vacancies == vacancies_by_kind_.end()) return nullptr;
+  for (const auto& [order, id] : vacancies->second) {
+    RoomRecord* room = find(id);
+    if (dialect == Dialect::sealed || room->info.kind.plain) return room;
+  }
+  return nullptr;
+}
+
+std::string Directory::unused_name(std::string_view kind) {
+  for (std::size_t number = 1; number <= kMaxRoomTag; ++number) {
+    if (std::string name = std::to_string(number); find(name) == nullptr) return name;
+  }
+  for (;;) {
+    std::string name = std::string(kind) + '-' + std::to_string(++last_name_number_);
+    if (find(name) == nullptr) return name;
+  }
+}
+
+RoomTag Directory::pick_tag() {
+  const std::size_t workers = worker_loads_.size();
+  const std::size_t worker = std::ranges::min_element(worker_loads_) - worker_loads_.begin();
+  const std::size_t its_tags = (kMaxRoomTag - 1 - worker) / workers + 1;
+  return RoomTag(1 + worker + last_room_ % its_tags * workers);
+}
+
+RoomRecord& Directory::open(std::string name, const KindSettings& kind, std::string invite,
+                            UnixTime now) {
+  const RoomId id{++last_room_};
+  const RoomTag tag = numbered_tag(name).value_or(pick_tag());
+  RoomRecord& room = *by_id_.emplace(id, std::make_unique<RoomRecord>()).first->second;
+  room.info = {id, tag, std::move(name), kind, !invite.empty()};
+  room.worker = worker_of(tag, worker_loads_.size());
+  room.invite = std::move(invite);
+  room.opened = now;
+
+  by_name_.emplace(room.info.name, &room);
+  if (room.info.is_private) {
+    by_invite_.emplace(room.invite, &room);
+  } else {
+    for (const auto& key : {std::string(), kind.name})
+      public_by_kind_[key].emplace(room.info.name, &room);
+  }
+  ++worker_loads_[raw(room.worker)];
+  set_taken(room, 0);
+  return room;
+}
+
+void Directory::close(const RoomRecord& room) {
+  const RoomInfo& info = room.info;
+  by_name_.erase(info.name);
+  by_invite_.erase(room.invite);
+  for (const auto& key : {std::string(), info.kind.name}) public_by_kind_[key].erase(info.name);
+  vacancies_by_kind_[info.kind.name].erase({-std::ptrdiff_t(room.taken), info.id});
+  worker_loads_[raw(room.worker)] -= 1 + room.taken;
+  by_id_.erase(RoomId{info.id});
+}
+
+void Directory::take_seat(RoomRecord& room, SeatId seat, MemberId member) {
+  room.members.push_back(member);
+  if (room.seats[raw(seat)].holders++ == 0) set_taken(room, room.taken + 1);
+}
+
+void Directory::free_seat(RoomRecord& room, SeatId seat, MemberId member) {
+  std::erase(room.members, member);
+  if (--room.seats[raw(seat)].holders > 0) return;
+  room.seats[raw(seat)].freed = ++last_freed_;
+  set_taken(room, room.taken - 1);
+}
+
+void Directory::set_taken(RoomRecord& room, std::size_t taken) {
+  auto& vacancies = vacancies_by_kind_[room.info.kind.name];
+  vacancies.erase({-std::ptrdiff_t(room.taken), room.info.id});
+  if (!room.info.is_private && taken < room.info.kind.capacity) {
+    vacancies.emplace(-std::ptrdiff_t(taken), room.info.id);
+  }
+  worker_loads_[raw(room.worker)] += taken - room.taken;
+  room.taken = taken;
+}
+
+Page<RoomView> Directory::list_all(std::string_view kind, std::string_view after,
+                                   std::size_t limit) const {
+  Page<RoomView> page;
+  for (auto it = by_name_.upper_bound(after); it != by_name_.end() && !page.more; ++it) {
+    if (kind.empty() || it->second->info.kind.name == kind) page.add(it->second->view(), limit);
+  }
+  return page;
+}
+
+Page<RoomListing> Directory::list_public(std::string_view kind, std::string_view after,
+                                         std::size_t limit) const {
+  Page<RoomListing> page;
+  const auto rooms = public_by_kind_.find(kind);
+  if (rooms == public_by_kind_.end()) return page;
+  for (auto it = rooms->second.upper_bound(after); it != rooms->second.end() && !page.more; ++it) {
+    const RoomInfo& info = it->second->info;
+    page.add({info.name, info.kind.name, it->second->taken, info.kind.capacity}, limit);
+  }
+  return page;
+}
+
+}  // namespace hiroba::desk

@@ -1,0 +1,87 @@
+// Which rooms are open, on which worker, and which of their seats are taken.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "server/desk/sanctions.hpp"
+#include "server/desk/views.hpp"
+
+namespace hiroba::desk {
+
+// The tag of a room named "1" to "127".
+std::optional<RoomTag> numbered_tag(std::string_view name);
+// Whether matchmaking might give this name to a room of this kind.
+bool is_matchmade_name(std::string_view name, std::string_view kind);
+
+struct RoomRecord {
+  struct Seat {
+    // More than one while a newer session of the same identity waits to take over.
+    std::uint32_t holders = 0;
+    std::uint64_t freed = 0;  // Greater is more recent.
+  };
+
+  RoomInfo info;
+  WorkerId worker{};
+  std::string invite;
+  UnixTime opened;
+  std::array<Seat, kMaxSeat + 1> seats{};
+  std::size_t taken = 0;
+  std::vector<MemberId> members;
+  Sanctions sanctions;  // Its host's.
+
+  bool is_free(SeatId seat) const;
+  // `wanted` if that is free, else the one that has been free the longest: a client may lose an
+  // avatar whose seat is freed and filled within one frame. None if the room is full.
+  SeatId pick_seat(SeatId wanted) const;
+  RoomView view() const;
+};
+
+class Directory {
+ public:
+  Directory(std::size_t workers, Random& random);
+
+  std::size_t size() const { return by_id_.size(); }
+  RoomRecord* find(RoomId id) const;
+  RoomRecord* find(std::string_view name) const;
+  RoomRecord* find_by_invite(std::string_view invite) const;
+
+  // The fullest public room of the kind that has a seat for that dialect.
+  RoomRecord* fullest(std::string_view kind, Dialect dialect) const;
+  // A name for the next room that matchmaking opens.
+  std::string unused_name(std::string_view kind);
+
+  // The name must be unused. A room with an invite code is private.
+  RoomRecord& open(std::string name, const KindSettings& kind, std::string invite, UnixTime now);
+  void close(const RoomRecord& room);
+
+  void take_seat(RoomRecord& room, SeatId seat, MemberId member);
+  void free_seat(RoomRecord& room, SeatId seat, MemberId member);
+
+  // An empty `kind` is every kind.
+  Page<RoomView> list_all(std::string_view kind, std::string_view after, std::size_t limit) const;
+  Page<RoomListing> list_public(std::string_view kind, std::string_view after,
+                                std::size_t limit) const;
+
+ private:
+  using ByName = std::map<std::string_view, RoomRecord*>;
+  // Sorts the fullest first, and of those the oldest.
+  using Vacancy = std::pair<std::ptrdiff_t, RoomId>;
+
+  RoomTag pick_tag();
+  void set_taken(RoomRecord& room, std::size_t taken);
+
+  std::unordered_map<RoomId, std::unique_ptr<RoomRecord>> by_id_;
+  ByName by_name_;
+  // Hashed with a secret, so that the time of a look-up says nothing about the codes.
+  std::unordered_map<std::string_view, RoomRecord*, SecretHash> by_invite_;
+  std::map<std::string, ByName, std::less<>> public_by_kind_;  // All of them under "".
+  std::map<std::string, std::set<Vacancy>, std::less<>> vacancies_by_kind_;
+
+  std::vector<std::size_t> worker_loads_;  // Rooms plus seats taken.
+  std::uint64_t last_room_ = 0;
+  std::uint64_t last_freed_ = 0;
+  std::uint64_t last_name_number_ = kMaxRoomTag;
+};
+
+}  // namespace hiroba::desk

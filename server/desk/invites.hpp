@@ -1,0 +1,25 @@
+// Invite codes for private rooms. A code vouches for itself, so after a restart the first member
+// back can open the room again, and its host is still its host.
+//
+//   base64url( nonce 6 | host tag 8 | tag 10 )
+//
+// Both tags are HMACs under the relay's secret key: one of the nonce and the host's identity, the
+// other of all that comes before it, the room's name and its kind.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/crypto.hpp"
+
+namespace hiroba::desk {
+
+using Keys = std::span<const wire::KeyPair>;
+
+// An empty `host` makes a room that has none.
+std::string make_invite(Keys keys, Random& random, std::string_view room, std::string_view kind,
+                        std::string_view host);
+bool is_invite_to(Keys keys, std::string_view invite, std::string_view room, std::string_view kind);
+bool is_host_of(Keys keys, std::string_view invite, std::string_view identity);
+
+}  // namespace hiroba::desk

@@ -1,0 +1,244 @@
+#include "server/desk/registry.hpp"
+
+#include <utility>
+
+namespace hiroba::desk {
+namespace {
+
+constexpr std::size_t kPresenceKept = 4096;
+// Long enough for the positions that were on their way to have arrived.
+constexpr std::chrono::seconds kBarAfterExit{5};
+constexpr std::chrono::seconds kBarAfterKick{60};
+// Past this a mute is as good as for ever, and no longer fits the steady clock.
+constexpr std::chrono::years kLongestMute{100};
+
+}  // namespace
+
+Registry::Registry(SharedSettings settings, std::size_t workers, const Services& services,
+                   SanctionStore* store, std::vector<Sanction> stored)
+    : settings_(std::move(settings)),
+      services_(services),
+      workers_(workers),
+      rooms_(workers, services.random),
+      addresses_(services.random),
+      sanctions_(store, std::move(stored)),
+      plain_by_address_(0, SecretHash(services.random)) {}
+
+void Registry::drain(Duration grace) {
+  draining_ = true;
+  for (std::size_t worker = 0; worker < workers_; ++worker) {
+    services_.post.send(WorkerId(worker), mail::Drain{grace});
+  }
+}
+
+RoomRecord* Registry::open_room(std::string name, const KindSettings& kind, std::string invite,
+                                bool kept_open, Instant now) {
+  if (rooms_.size() >= settings_->limits.rooms) return nullptr;
+  RoomRecord& room = rooms_.open(std::move(name), kind, std::move(invite), now.wall);
+  room.info.kept_open = kept_open;
+  services_.post.send(room.worker, mail::OpenRoom{room.info});
+  services_.log.debug("room opened", {{"room", room.info.name}, {"kind", kind.name}});
+  return &room;
+}
+
+RoomRecord* Registry::matchmake(const KindSettings& kind, Dialect dialect, Instant now) {
+  RoomRecord* room = rooms_.fullest(kind.name, dialect);
+  return room != nullptr ? room : open_room(rooms_.unused_name(kind.name), kind, "", false, now);
+}
+
+void Registry::close_room(const RoomRecord& room) {
+  services_.post.send(room.worker, mail::CloseRoom{room.info.id});
+  services_.log.debug("room closed", {{"room", room.info.name}});
+  for (const MemberId id : room.members) members_.at(id).ending = true;
+  rooms_.close(room);
+}
+
+std::optional<wire::Refusal> Registry::check(const Applicant& applicant,
+                                             const MemberRecord* replaces, Instant now) {
+  const IpAddress& address = applicant.path.remote.address;
+  const Limits& limits = settings_->limits;
+  if (draining_) return wire::Refusal{Reason::draining};
+  if (const Sanction* ban = find_ban(applicant.identity, address, nullptr, now.wall)) {
+    return wire::Refusal{Reason::banned, ban->note};
+  }
+  if (replaces == nullptr && members_.size() >= limits.members) return wire::Refusal{Reason::full};
+  if (any_contains(limits.exempt, address)) return std::nullopt;
+
+  const AddressBook::Use& use = addresses_.use_of(address);
+  const bool counted =
+      replaces != nullptr && replaces->view.address.address.subscriber() == address.subscriber();
+  if (!counted && use.members >= limits.members_per_address) {
+    return wire::Refusal{Reason::address_full};
+  }
+  if (use.reservations >= limits.reservations_per_address) return wire::Refusal{Reason::busy};
+  return std::nullopt;
+}
+
+const Sanction* Registry::find_ban(std::string_view identity, const IpAddress& address,
+                                   const RoomRecord* room, UnixTime now) const {
+  const Sanction* ban = sanctions_.find(SanctionType::ban, identity, address, now);
+  if (ban != nullptr || room == nullptr) return ban;
+  return room->sanctions.find(SanctionType::ban, identity, address, now);
+}
+
+const MemberRecord& Registry::enrol(const Applicant& applicant, RoomRecord& room, SeatId seat,
+                                    Instant now) {
+  const MemberId id{++last_member_};
+  const bool plain = applicant.dialect == Dialect::plain;
+  MemberRecord& member = members_[id];
+  member.view = {.id = id,
+                 .worker = room.worker,
+                 .room_id = room.info.id,
+                 .room = room.info.name,
+                 .seat = seat,
+                 .dialect = applicant.dialect,
+                 .identity = plain ? "plain:" + std::to_string(raw(id)) : applicant.identity,
+                 .role = applicant.role,
+                 .address = applicant.path.remote,
+                 .joined = now.wall};
+  member.muted_until = muted_until(member.view, now);
+  by_identity_.emplace(member.view.identity, id);
+  rooms_.take_seat(room, seat, id);
+  AddressBook::Use& use = addresses_.use_of(member.view.address.address);
+  ++use.members;
+  ++use.reservations;
+
+  if (plain) {
+    plain_by_address_.insert_or_assign(member.view.address, id);
+    handle(mail::Arrived{id}, now);
+  } else {
+    do {
+      member.session = services_.random.next<wire::SessionId>();
+    } while (!session_ids_.insert(*member.session).second);
+  }
+  return member;
+}
+
+mail::Seating Registry::seating_of(const MemberRecord& member, const Path& path) {
+  const MemberView& view = member.view;
+  return {view.id, view.room_id, view.seat, view.identity, path, member.muted_until};
+}
+
+void Registry::end(const MemberRecord& member, Reason reason, std::string_view detail) {
+  edit(member).ending = true;
+  services_.post.send(member.view.worker, mail::End{member.view.id, reason, std::string(detail)});
+}
+
+void Registry::enforce(const MemberRecord& member, Instant now) {
+  const MemberView& view = member.view;
+  if (member.ending) return;
+  if (const Sanction* ban =
+          find_ban(view.identity, view.address.address, rooms_.find(view.room_id), now.wall)) {
+    end(member, Reason::banned, ban->note);
+    return;
+  }
+  const Time until = muted_until(view, now);
+  if (std::exchange(edit(member).muted_until, until) != until) {
+    services_.post.send(view.worker, mail::Mute{view.id, until});
+  }
+}
+
+Time Registry::muted_until(const MemberView& member, Instant now) const {
+  Time until = Time::min();
+  const Sanctions* by_host = &rooms_.find(member.room_id)->sanctions;
+  for (const Sanctions* list : {&sanctions_, by_host}) {
+    const Sanction* mute =
+        list->find(SanctionType::mute, member.identity, member.address.address, now.wall);
+    if (mute == nullptr) continue;
+    if (mute->holds_at(now.wall + kLongestMute)) return Time::max();
+    until = std::max(until, now.steady + (*mute->expires - now.wall));
+  }
+  return until;
+}
+
+void Registry::handle(const mail::Arrived& arrived, Instant now) {
+  MemberRecord& member = members_.at(arrived.member);
+  member.arrived = true;
+  member.view.name = arrived.name;
+  --addresses_.use_of(member.view.address.address).reservations;
+  ++services_.counters.joins[member.view.dialect];
+  record_presence(member.view, std::nullopt, now.wall);
+
+  // The later join wins, but only once it has proved itself: a hello that was held up on its way
+  // must not end the session that its client has made since.
+  for (const MemberRecord* other : sessions_of(member.view.identity)) {
+    if (other->view.id < arrived.member) end(*other, Reason::replaced);
+    if (other->view.id > arrived.member && other->arrived) end(member, Reason::replaced);
+  }
+}
+
+void Registry::handle(const mail::Left& left, Instant now) {
+  const MemberRecord& member = members_.at(left.member);
+  const MemberView& view = member.view;
+  if (RoomRecord* room = rooms_.find(view.room_id)) rooms_.free_seat(*room, view.seat, view.id);
+  AddressBook::Use& use = addresses_.use_of(view.address.address);
+  --use.members;
+  if (member.arrived) {
+    ++services_.counters.leaves[left.reason];
+    record_presence(view, left.reason, now.wall);
+  } else {
+    --use.reservations;
+  }
+
+  if (member.session) session_ids_.erase(*member.session);
+  if (find_plain(view.address) == &member) {
+    plain_by_address_.erase(view.address);
+    if (left.reason != Reason::timeout) {
+      const auto bar = left.reason == Reason::kicked ? kBarAfterKick : kBarAfterExit;
+      addresses_.bar_walking_in(view.address, now.steady + bar);
+    }
+  }
+  by_identity_.erase({view.identity, view.id});
+  members_.erase(left.member);
+}
+
+void Registry::handle(const mail::Moved& moved, Instant now) {
+  MemberRecord& member = members_.at(moved.member);
+  AddressBook::Use& before = addresses_.use_of(member.view.address.address);
+  AddressBook::Use& after = addresses_.use_of(moved.address.address);
+  --before.members;
+  ++after.members;
+  if (!member.arrived) {
+    --before.reservations;
+    ++after.reservations;
+  }
+  member.view.address = moved.address;
+  enforce(member, now);
+}
+
+void Registry::handle(const mail::RoomIdle& idle, Instant /*now*/) {
+  const RoomRecord* room = rooms_.find(idle.room);
+  if (room != nullptr && room->taken == 0) close_room(*room);
+}
+
+const MemberRecord* Registry::find(MemberId id) const {
+  const auto found = members_.find(id);
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+const MemberRecord* Registry::find_plain(const Endpoint& address) const {
+  const auto found = plain_by_address_.find(address);
+  return found == plain_by_address_.end() ? nullptr : find(found->second);
+}
+
+std::vector<const MemberRecord*> Registry::sessions_of(std::string_view identity) const {
+  std::vector<const MemberRecord*> sessions;
+  for (auto it = by_identity_.lower_bound({identity, MemberId{}});
+       it != by_identity_.end() && it->first == identity; ++it) {
+    const MemberRecord* member = find(it->second);
+    if (!member->ending) sessions.push_back(member);
+  }
+  return sessions;
+}
+
+void Registry::record_presence(const MemberView& member, std::optional<Reason> left, UnixTime now) {
+  presence_.push_back({presence_.empty() ? 1 : presence_.back().number + 1, now, member, left});
+  if (presence_.size() > kPresenceKept) presence_.pop_front();
+  services_.log.debug(left ? "member left" : "member joined",
+                      {{"identity", member.identity},
+                       {"room", member.room},
+                       {"address", to_string(member.address)},
+                       {"reason", to_string(left.value_or(Reason::none))}});
+}
+
+}  // namespace hiroba::desk

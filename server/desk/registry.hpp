@@ -1,0 +1,101 @@
+// The front desk's books: every room and every member of the relay, and the mail that keeps the
+// workers in step with them. Both doors and the operator go through here.
+#pragma once
+
+#include <deque>
+#include <unordered_set>
+
+#include "server/base/services.hpp"
+#include "server/desk/address_book.hpp"
+#include "server/desk/directory.hpp"
+
+namespace hiroba::desk {
+
+struct MemberRecord {
+  MemberView view;
+  std::optional<wire::SessionId> session;
+  Time muted_until = Time::min();
+  bool arrived = false;
+  bool ending = false;  // Its worker has been told to end it.
+};
+
+struct Applicant {
+  Dialect dialect{};
+  std::string identity;  // Empty for a plain member, which is given one.
+  Role role{};
+  Path path;
+};
+
+class Registry {
+ public:
+  Registry(SharedSettings settings, std::size_t workers, const Services& services,
+           SanctionStore* store, std::vector<Sanction> stored);
+
+  const Settings& settings() const { return *settings_; }
+  void set_settings(SharedSettings settings) { settings_ = std::move(settings); }
+  Directory& rooms() { return rooms_; }
+  AddressBook& addresses() { return addresses_; }
+  Sanctions& sanctions() { return sanctions_; }
+
+  bool draining() const { return draining_; }
+  void drain(Duration grace);
+
+  // Null if the relay has as many rooms as it may.
+  RoomRecord* open_room(std::string name, const KindSettings& kind, std::string invite,
+                        bool kept_open, Instant now);
+  // The fullest room that has a seat, or a new one.
+  RoomRecord* matchmake(const KindSettings& kind, Dialect dialect, Instant now);
+  void close_room(const RoomRecord& room);
+
+  // What stands in the applicant's way whichever room it wants. `replaces` is a session that this
+  // one would end, and whose share of the limits it may have.
+  std::optional<wire::Refusal> check(const Applicant& applicant, const MemberRecord* replaces,
+                                     Instant now);
+  // A ban on the whole relay, or by the host of `room`.
+  const Sanction* find_ban(std::string_view identity, const IpAddress& address,
+                           const RoomRecord* room, UnixTime now) const;
+
+  // The caller must send the worker an admission, which is what leads to a Left.
+  const MemberRecord& enrol(const Applicant& applicant, RoomRecord& room, SeatId seat, Instant now);
+  static mail::Seating seating_of(const MemberRecord& member, const Path& path);
+  void end(const MemberRecord& member, Reason reason, std::string_view detail = {});
+  // Brings the member in line with the bans and mutes.
+  void enforce(const MemberRecord& member, Instant now);
+
+  void handle(const mail::Arrived& arrived, Instant now);
+  void handle(const mail::Left& left, Instant now);
+  void handle(const mail::Moved& moved, Instant now);
+  void handle(const mail::RoomIdle& idle, Instant now);
+
+  const std::map<MemberId, MemberRecord>& members() const { return members_; }
+  const MemberRecord* find(MemberId id) const;
+  const MemberRecord* find_plain(const Endpoint& address) const;
+  // The identity's sessions that are not ending, oldest first. There is one, or none, but for
+  // reservations.
+  std::vector<const MemberRecord*> sessions_of(std::string_view identity) const;
+
+  const std::deque<Presence>& presence() const { return presence_; }
+
+ private:
+  MemberRecord& edit(const MemberRecord& member) { return members_.at(member.view.id); }
+  Time muted_until(const MemberView& member, Instant now) const;
+  void record_presence(const MemberView& member, std::optional<Reason> left, UnixTime now);
+
+  SharedSettings settings_;
+  Services services_;
+  std::size_t workers_;
+  bool draining_ = false;
+
+  Directory rooms_;
+  AddressBook addresses_;
+  Sanctions sanctions_;
+
+  std::map<MemberId, MemberRecord> members_;
+  std::set<std::pair<std::string_view, MemberId>> by_identity_;
+  std::unordered_map<Endpoint, MemberId, SecretHash> plain_by_address_;
+  std::unordered_set<wire::SessionId> session_ids_;
+  std::uint64_t last_member_ = 0;
+  std::deque<Presence> presence_;
+};
+
+}  // namespace hiroba::desk

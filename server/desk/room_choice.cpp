@@ -1,0 +1,131 @@
+#include "server/desk/room_choice.hpp"
+
+#include "protocol/text.hpp"
+
+namespace hiroba::desk {
+namespace {
+
+class RoomChooser {
+ public:
+  RoomChooser(Registry& registry, Keys keys, Random& random, const RoomWish& wish, Instant now)
+      : registry_(registry),
+        keys_(keys),
+        random_(random),
+        request_(wish.request),
+        applicant_(wish.applicant),
+        has_token_(wish.claims != nullptr),
+        claims_(has_token_ ? *wish.claims : Claims{}),
+        now_(now),
+        name_(claims_.room.value_or(request_.room)),
+        kind_(claims_.kind.value_or(request_.kind)) {}
+
+  RoomChoice choose() {
+    if ((!request_.room.empty() && request_.room != name_) ||
+        (!request_.kind.empty() && request_.kind != kind_)) {
+      return Reason::token_mismatch;
+    }
+    if (request_.mode > JoinMode::open_private ||
+        (!name_.empty() && !wire::is_label(name_, wire::kMaxRoomNameSize))) {
+      return Reason::bad_request;
+    }
+    if (kind_.empty()) kind_ = kDefaultKind;
+    return request_.invite.empty() ? choose_uninvited() : choose_invited();
+  }
+
+ private:
+  RoomChoice choose_invited() {
+    const Rate rate{registry_.settings().limits.wrong_invites_per_address_per_minute,
+                    std::chrono::minutes(1), std::chrono::minutes(1)};
+    TokenBucket& wrong = registry_.addresses().use_of(applicant_.path.remote.address).wrong_invites;
+    if (wrong.is_empty(rate, now_.steady)) return Reason::busy;
+
+    RoomRecord* room = registry_.rooms().find_by_invite(request_.invite);
+    if (room != nullptr && (name_.empty() || name_ == room->info.name)) return enter(*room);
+    if (registry_.rooms().find(name_) == nullptr &&
+        is_invite_to(keys_, request_.invite, name_, kind_)) {
+      return request_.mode == JoinMode::join_only ? Reason::no_such_room : open(request_.invite);
+    }
+    if (claims_.room) return choose_uninvited();
+    wrong.spend(rate, now_.steady);
+    return Reason::not_invited;
+  }
+
+  RoomChoice choose_uninvited() {
+    const bool wants_private = request_.mode == JoinMode::open_private;
+    if (name_.empty() && !wants_private) return matchmake();
+
+    if (RoomRecord* room = registry_.rooms().find(name_)) {
+      // A host whose first welcome was lost asks to open its room a second time.
+      if (is_host_of(keys_, room->invite, applicant_.identity)) return enter(*room);
+      if (wants_private) return Reason::name_taken;
+      // Whoever took the name first must not be able to make a private meeting public.
+      if (claims_.private_room && !room->info.is_private) return Reason::name_taken;
+      return !room->info.is_private || claims_.room ? enter(*room) : Reason::not_invited;
+    }
+
+    if (registry_.settings().find_kind(kind_) == nullptr) return Reason::unknown_kind;
+    if (request_.mode == JoinMode::join_only || !may_open()) return Reason::no_such_room;
+    if (!wants_private && !claims_.private_room) return open("");
+    if (name_.empty())
+      name_ = "private-" + wire::to_base64url(random_.next<std::array<std::uint8_t, 12>>());
+    if (!may_be_private(name_, registry_.settings())) return Reason::name_taken;
+    return open(
+        make_invite(keys_, random_, name_, kind_, wants_private ? applicant_.identity : ""));
+  }
+
+  RoomChoice matchmake() {
+    for (const MemberRecord* session : registry_.sessions_of(applicant_.identity)) {
+      RoomRecord* room = registry_.rooms().find(session->view.room_id);
+      if (room->info.kind.name == kind_ && !room->info.is_private) return room;
+    }
+    const KindSettings* kind = registry_.settings().find_kind(kind_);
+    if (kind == nullptr) return Reason::unknown_kind;
+    return or_full(registry_.matchmake(*kind, Dialect::sealed, now_));
+  }
+
+  bool may_open() const {
+    const Openers openers = registry_.settings().find_kind(kind_)->opened_by;
+    return claims_.room || is_matchmade_name(name_, kind_) || openers == Openers::anyone ||
+           (openers == Openers::token_holders && has_token_);
+  }
+
+  RoomChoice open(std::string invite) {
+    const KindSettings* kind = registry_.settings().find_kind(kind_);
+    if (kind == nullptr) return Reason::unknown_kind;
+    return or_full(registry_.open_room(name_, *kind, std::move(invite), false, now_));
+  }
+
+  RoomChoice enter(RoomRecord& room) const {
+    if (claims_.kind && claims_.kind != room.info.kind.name) return Reason::token_mismatch;
+    return &room;
+  }
+
+  static RoomChoice or_full(RoomRecord* room) {
+    return room != nullptr ? RoomChoice(room) : Reason::full;
+  }
+
+  Registry& registry_;
+  Keys keys_;
+  Random& random_;
+  const wire::JoinRequest& request_;
+  const Applicant& applicant_;
+  bool has_token_;
+  Claims claims_;
+  Instant now_;
+  std::string name_;
+  std::string kind_;
+};
+
+}  // namespace
+
+RoomChoice choose_room(Registry& registry, Keys keys, Random& random, const RoomWish& wish,
+                       Instant now) {
+  return RoomChooser(registry, keys, random, wish, now).choose();
+}
+
+bool may_be_private(std::string_view name, const Settings& settings) {
+  return std::ranges::none_of(
+      settings.rooms, [&](const auto& kind) { return is_matchmade_name(name, kind.first); });
+}
+
+}  // namespace hiroba::desk
