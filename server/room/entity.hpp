@@ -6,7 +6,7 @@
 #include <string>
 
 #include "hiroba/codes.hpp"
-#include "protocol/header.hpp"
+#include "server/base/mail.hpp"
 
 namespace hiroba::room {
 
@@ -50,6 +50,7 @@ struct Entity {
   Properties properties;
 
   // Members.
+  MemberId member{};
   Time muted_until = Time::min();
   std::set<std::string, std::less<>> blocks;  // Identities.
   // A bit for the seat of each member that this one blocks or is blocked by.

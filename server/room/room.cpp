@@ -7,6 +7,11 @@ namespace {
 
 constexpr std::int64_t kNanosecondsPerSecond = Duration(std::chrono::seconds(1)).count();
 
+// Otherwise a troll could hide from those who would remove it.
+bool blocks(const Entity& member, const Entity& other) {
+  return member.role >= other.role && member.blocks.contains(other.key);
+}
+
 }  // namespace
 
 Status check_text(std::string_view text, std::size_t max_bytes) {
@@ -68,6 +73,7 @@ const Entity& Room::join(Newcomer newcomer) {
   member.key = std::move(newcomer.identity);
   member.name = std::move(newcomer.name);
   member.avatar = std::move(newcomer.avatar);
+  member.member = newcomer.member;
   member.role = newcomer.role;
   member.muted_until = newcomer.muted_until;
   member.blocks = std::move(newcomer.blocks);
@@ -124,23 +130,27 @@ Status Room::check_profile(std::string_view name, std::string_view avatar) const
 
 Status Room::set_profile(const Entity& entity, std::string_view name, std::string_view avatar) {
   if (const Status status = check_profile(name, avatar); status != Status::ok) return status;
-  if (entity.name != name) {
-    edit(entity).name = name;
-    notify(&Observer::on_name, entity);
-  }
-  if (entity.avatar != avatar) {
-    edit(entity).avatar = avatar;
-    notify(&Observer::on_avatar, entity);
-  }
+  if (entity.name != name) announce_name(entity, name);
+  if (entity.avatar != avatar) announce_avatar(entity, avatar);
   return Status::ok;
 }
 
+void Room::announce_name(const Entity& entity, std::string_view name) {
+  edit(entity).name = name;
+  notify(&Observer::on_name, entity);
+}
+
+void Room::announce_avatar(const Entity& entity, std::string_view avatar) {
+  edit(entity).avatar = avatar;
+  notify(&Observer::on_avatar, entity);
+}
+
 void Room::set_blocked(const Entity& member, std::string_view identity, bool blocked) {
-  auto& blocks = edit(member).blocks;
+  auto& identities = edit(member).blocks;
   if (blocked) {
-    blocks.emplace(identity);
+    identities.emplace(identity);
   } else {
-    blocks.erase(std::string(identity));
+    identities.erase(std::string(identity));
   }
   update_visibility(edit(member), true);
 }
@@ -148,7 +158,7 @@ void Room::set_blocked(const Entity& member, std::string_view identity, bool blo
 void Room::update_visibility(Entity& member, bool announce) {
   for (Entity* other : seats_) {
     if (other == nullptr || other == &member || !other->is_member()) continue;
-    const bool visible = !member.blocks.contains(other->key) && !other->blocks.contains(member.key);
+    const bool visible = !blocks(member, *other) && !blocks(*other, member);
     if (visible == member.sees(*other)) continue;
     member.hidden_seats ^= 1U << raw(other->seat);
     other->hidden_seats ^= 1U << raw(member.seat);

@@ -30,6 +30,7 @@ struct Newcomer {
   Role role{};
   Time muted_until = Time::min();
   std::set<std::string, std::less<>> blocks;
+  MemberId member{};
 };
 
 struct NpcSpec {
@@ -124,7 +125,11 @@ class Room {
   Pose world_pose(const Entity& entity) const;
 
   Status check_profile(std::string_view name, std::string_view avatar) const;
+  // Announces what has changed.
   Status set_profile(const Entity& entity, std::string_view name, std::string_view avatar);
+  // These announce even what has not, since repeating is how a plain member makes up for loss.
+  void announce_name(const Entity& entity, std::string_view name);
+  void announce_avatar(const Entity& entity, std::string_view avatar);
   void mute(const Entity& member, Time until) { edit(member).muted_until = until; }
   void set_blocked(const Entity& member, std::string_view identity, bool blocked);
 

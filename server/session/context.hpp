@@ -1,0 +1,30 @@
+// What all the rooms and sessions of one worker share.
+#pragma once
+
+#include <unordered_map>
+
+#include "server/base/screen.hpp"
+#include "server/session/farewells.hpp"
+
+namespace hiroba::session {
+
+class Session;
+class PlainSession;
+class SealedSession;
+
+struct Context {
+  explicit Context(const Services& given)
+      : services(given), screen(given), plain(0, SecretHash(given.random)), farewells(given) {}
+
+  Services services;
+  Screen screen;
+
+  // A session is listed from its admission until it ends. Its room owns it.
+  std::unordered_map<MemberId, Session*> sessions;
+  std::unordered_map<Endpoint, PlainSession*, SecretHash> plain;
+  std::unordered_map<wire::SessionId, SealedSession*> sealed;
+
+  Farewells farewells;
+};
+
+}  // namespace hiroba::session

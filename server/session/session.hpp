@@ -1,0 +1,64 @@
+// What plain and sealed sessions have in common: a seat, an address, rates and one way to end.
+#pragma once
+
+#include "server/base/token_bucket.hpp"
+#include "server/room/room.hpp"
+#include "server/session/context.hpp"
+#include "server/session/worker.hpp"
+
+namespace hiroba::session {
+
+// What a room's sessions of both dialects share.
+struct Venue {
+  Context& context;
+  room::Room& room;
+  // Some sealed member is far behind with its events.
+  bool congested = false;
+};
+
+class Session {
+ public:
+  Session(Venue& venue, const mail::Seating& seating, Time now);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  MemberId member() const { return member_; }
+  // Null until the member is announced, and again once the session has ended.
+  const room::Entity* entity() const { return entity_; }
+  bool ended() const { return ended_; }
+
+  // Takes the member out of the room and tells the front desk. The object stays until its room's
+  // next tick, so this is safe anywhere but inside an observer's call.
+  void end(Reason reason, std::string_view detail, Time now, bool inherited = false);
+  void mute(Time until);
+  virtual SessionView view() const;
+
+ protected:
+  // Leaves the context's lists, and tells the peer if the dialect can.
+  virtual void hang_up(Reason reason, std::string_view detail, Time now) = 0;
+
+  room::Room& room() const { return venue_.room; }
+  const Limits& limits() const { return venue_.room.settings().limits; }
+  Context& context() const { return venue_.context; }
+  Counters& counters() const { return venue_.context.services.counters; }
+
+  // Whether the member's rates allow an event now. If so, it is charged.
+  bool try_event(std::size_t bytes, Time now, std::size_t weight = 1);
+
+  Venue& venue_;
+  const room::Entity* entity_ = nullptr;
+  Path path_;
+  SeatId seat_;
+  Time last_heard_;
+  Time muted_until_;
+  TokenBucket datagrams_;
+
+ private:
+  MemberId member_;
+  TokenBucket events_;
+  TokenBucket event_bytes_;
+  bool ended_ = false;
+};
+
+}  // namespace hiroba::session
