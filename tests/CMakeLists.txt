@@ -6,3 +6,6 @@ target_compile_definitions(hiroba_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASS
 
 add_subdirectory(actor)
 add_subdirectory(npc)
+add_subdirectory(base)
+add_subdirectory(protocol)
+add_subdirectory(room)

@@ -1,0 +1,1 @@
+hiroba_test(base SOURCES base_test.cpp LINK hiroba_base)

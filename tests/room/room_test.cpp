@@ -1,0 +1,203 @@
+#include "server/room/room.hpp"
+
+#include <doctest/doctest.h>
+
+#include "hiroba/geometry.hpp"
+#include "server/room/life_cycle.hpp"
+
+namespace hiroba::room {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Scene : Observer, LifeCycle::Host {
+  explicit Scene(const Limits& limits = {})
+      : room({.kind = {.name = "lobby"}}, std::make_shared<Settings>(Settings{.limits = limits}),
+             Time{1h}) {
+    room.add_observer(*this);
+  }
+
+  const Entity& join(std::uint8_t seat, Role role = Role::member) {
+    return room.join(
+        {.seat = SeatId{seat}, .identity = "user:" + std::to_string(seat), .role = role});
+  }
+  EntityId spawn(const Entity* by, std::string_view key, ObjectRules rules = {}) {
+    const Outcome outcome = room.spawn_object(by, {.key = key, .rules = rules});
+    REQUIRE(outcome.status == Status::ok);
+    return EntityId{outcome.value};
+  }
+  void run(int ticks) {
+    for (int i = 0; i < ticks; ++i) room.run_tick(Tick{next_tick++});
+  }
+
+  void on_property(const PropertyChange& /*change*/) override { ++changes; }
+  void on_idle() override { told.emplace_back("idle"); }
+  void on_draining(Duration /*grace*/) override { told.emplace_back("draining"); }
+  void on_closed(Reason reason) override { told.emplace_back(to_string(reason)); }
+
+  Room room;
+  int changes = 0;
+  std::vector<std::string> told;
+  std::uint64_t next_tick = 0;
+};
+
+using Told = std::vector<std::string>;
+
+TEST_CASE("ticks do not drift, however long a room is open") {
+  const Scene scene;
+  CHECK(scene.room.time_of(Tick{30ULL * 86400 * 3650}) == Time{1h} + 24h * 3650);
+}
+
+TEST_CASE("a slot is reused and an entity id is not") {
+  Scene scene;
+  const Entity& first = scene.join(1);
+  const EntityId id = first.id;
+  scene.room.despawn(first, Reason::left);
+  const Entity& second = scene.join(1);
+  CHECK(second.slot == 0);
+  CHECK(second.id != id);
+  CHECK(scene.room.find(id) == nullptr);
+}
+
+TEST_CASE("NPCs take the seats above the capacity, while there are any") {
+  Scene scene;
+  CHECK(scene.room.find(EntityId{scene.room.spawn_npc({"a"}).value})->seat == SeatId{31});
+  CHECK(scene.room.find(EntityId{scene.room.spawn_npc({"b"}).value})->seat == SeatId::none);
+}
+
+TEST_CASE("compare-and-swap sees a key that was erased and written again") {
+  Scene scene;
+  const Entity& member = scene.join(1);
+  const std::uint64_t first = scene.room.set_property(&member, {{}, "door", "open", 0}).value;
+  CHECK(scene.room.set_property(&member, {{}, "door", "shut", 0}).status == Status::conflict);
+  CHECK(scene.room.set_property(&member, {{}, "door", std::nullopt, first}).status == Status::ok);
+  const std::uint64_t again = scene.room.set_property(&member, {{}, "door", "open"}).value;
+  const Outcome stale = scene.room.set_property(&member, {{}, "door", "shut", first});
+  CHECK(stale.status == Status::conflict);
+  CHECK(stale.value == again);
+  CHECK(scene.changes == 3);
+}
+
+TEST_CASE("a member writes only what is its own or everyone's") {
+  Scene scene;
+  const Entity& a = scene.join(1);
+  const Entity& b = scene.join(2);
+  const EntityId mug = scene.spawn(&a, "mug");
+  CHECK(scene.room.set_property(&b, {a.id, "k", "v"}).status == Status::denied);
+  CHECK(scene.room.set_property(&b, {mug, "k", "v"}).status == Status::denied);
+  CHECK(scene.room.set_property(&b, {b.id, "server.score", "9"}).status == Status::denied);
+  CHECK(scene.room.spawn_object(&b, {"server.flag"}).status == Status::denied);
+  CHECK(scene.room.set_property(&b, {EntityId{99}, "k", "v"}).status == Status::not_found);
+  CHECK(scene.room.set_property(&b, {{}, "", "v"}).status == Status::invalid);
+  CHECK(scene.changes == 0);
+  CHECK(scene.room.set_property(nullptr, {b.id, "server.score", "9"}).status == Status::ok);
+  CHECK(scene.room.set_property(&a, {mug, "k", "v"}).status == Status::ok);
+}
+
+TEST_CASE("past a limit on state nothing changes, and what leaves makes room") {
+  Scene scene({.key_bytes = 4,
+               .value_bytes = 70,
+               .state_bytes_per_entity = 100,
+               .state_bytes_per_room = 150});
+  const Entity& a = scene.join(1);
+  const std::string value(60, 'v');
+  CHECK(scene.room.set_property(&a, {a.id, "longer", "v"}).status == Status::limit);
+  CHECK(scene.room.set_property(&a, {{}, "k", std::string(71, 'v')}).status == Status::limit);
+  REQUIRE(scene.room.set_property(&a, {a.id, "k", value}).status == Status::ok);
+  CHECK(scene.room.set_property(&a, {a.id, "k2", ""}).status == Status::limit);
+  CHECK(scene.room.set_property(&a, {{}, "k", value}).status == Status::limit);
+  CHECK(scene.changes == 1);
+  scene.room.despawn(a, Reason::left);
+  CHECK(scene.room.set_property(nullptr, {{}, "k", value}).status == Status::ok);
+}
+
+TEST_CASE("objects are limited for each member and for the room") {
+  Scene scene({.objects_per_member = 1, .objects_per_room = 2});
+  const Entity& a = scene.join(1);
+  const EntityId mug = scene.spawn(&a, "mug");
+  CHECK(scene.room.spawn_object(&a, {"cup"}).status == Status::limit);
+  CHECK(scene.room.take(a, scene.spawn(nullptr, "ball"), 0) == Status::limit);
+  CHECK(scene.room.spawn_object(nullptr, {"bat"}).status == Status::limit);
+  const Outcome again = scene.room.spawn_object(&a, {"mug"});
+  CHECK(again.status == Status::exists);
+  CHECK(again.value == raw(mug));
+}
+
+TEST_CASE("of two members who take an object at once, one wins") {
+  Scene scene;
+  const Entity& a = scene.join(1);
+  const Entity& b = scene.join(2);
+  const EntityId ball = scene.spawn(nullptr, "ball", {.takeable = true});
+  CHECK(scene.room.take(a, ball, 0) == Status::ok);
+  CHECK(scene.room.take(b, ball, 0) == Status::conflict);
+  CHECK(scene.room.take(b, ball, 1) == Status::ok);
+  CHECK(scene.room.take(b, scene.spawn(&a, "wallet"), 0) == Status::denied);
+  CHECK(scene.room.remove_object(&b, ball) == Status::denied);
+}
+
+TEST_CASE("when its holder leaves, a lasting mug stays where the hand was and the rest goes") {
+  Scene scene;
+  const Entity& a = scene.join(1);
+  scene.room.move(a, {{10, 0, 0}, from_euler({0, 90, 0})}, Time{});
+  const EntityId tray = scene.spawn(&a, "tray");
+  const EntityId mug = scene.spawn(&a, "mug", {.lasting = true});
+  REQUIRE(scene.room.place(&a, tray, {{{0, 1, 0}}, a.id}) == Status::ok);
+  REQUIRE(scene.room.place(&a, mug, {{{0, 0, 1}}, tray}) == Status::ok);
+  CHECK(scene.room.place(&a, tray, {.parent = mug}) == Status::invalid);
+
+  scene.room.despawn(a, Reason::left);
+  CHECK(scene.room.find(tray) == nullptr);
+  const Entity& left = *scene.room.find(mug);
+  CHECK(left.placement.owner == EntityId::none);
+  CHECK(left.placement.parent == EntityId::none);
+  CHECK(distance(left.pose.position, {11, 1, 0}) < 1e-5);
+}
+
+TEST_CASE("a block works both ways, ends with the seat, and hides nobody from a moderator") {
+  Scene scene;
+  const Entity& a = scene.join(1);
+  scene.room.set_blocked(a, "user:2", true);
+  scene.room.set_blocked(a, "user:3", true);
+  const Entity& b = scene.join(2);
+  CHECK(!a.sees(b));
+  CHECK(!b.sees(a));
+  CHECK(scene.room.chat({&b, &a, "psst"}) == Status::not_found);
+  CHECK(scene.join(3, Role::moderator).sees(a));
+  scene.room.despawn(b, Reason::left);
+  CHECK(a.sees(scene.room.join({.seat = SeatId{2}, .identity = "user:other"})));
+}
+
+TEST_CASE("a room is idle once it has been empty for its whole time-out") {
+  Scene scene;
+  LifeCycle life(scene.room, scene);
+  scene.run(100);
+  life.set_occupied(true);
+  scene.run(1000);
+  life.set_occupied(false);
+  scene.run(150);
+  CHECK(scene.told.empty());
+  scene.run(2);
+  CHECK(scene.told == Told{"idle"});
+}
+
+TEST_CASE("a drain interrupts a room's life, and an operator's close interrupts the drain") {
+  Scene scene;
+  LifeCycle life(scene.room, scene);
+  life.set_occupied(true);
+  life.drain(8s);
+  scene.run(239);
+  CHECK(scene.told == Told{"draining"});
+  Told expected{"draining", "shutdown"};
+  SUBCASE("the grace runs out") { scene.run(2); }
+  SUBCASE("the last member leaves") { life.set_occupied(false); }
+  SUBCASE("a second drain has no grace") { life.drain(0s); }
+  SUBCASE("the operator closes the room") {
+    life.close();
+    expected.back() = "room_closed";
+  }
+  scene.run(1);
+  CHECK(scene.told == expected);
+}
+
+}  // namespace
+}  // namespace hiroba::room
