@@ -1,0 +1,301 @@
+// Applies the relay's events, snapshots and app data to the room's state, and tells the game.
+// Each Handle method reads all its fields first, and returns false if they are cut short.
+using System;
+using System.Collections.Generic;
+using Hiroba.Wire;
+
+namespace Hiroba.Session
+{
+    internal sealed class RoomMirror
+    {
+        struct Placing
+        {
+            public ulong Tick, Number, Owner, Parent;
+            public byte Point;
+            public WirePose? Pose;
+        }
+
+        readonly RoomState room;
+        readonly ClientEvents events;
+        readonly Requests requests;
+        readonly PoseOutbox poses;
+        readonly Dictionary<ulong, Entity> bySlot = new Dictionary<ulong, Entity>();
+
+        public RoomMirror(RoomState room, ClientEvents events, Requests requests, PoseOutbox poses)
+        {
+            this.room = room;
+            this.events = events;
+            this.requests = requests;
+            this.poses = poses;
+        }
+
+        public void Clear(Reason reason)
+        {
+            foreach (Entity entity in room.Entities)
+            {
+                events.Later(() => events.RaiseDespawn(entity, reason));
+            }
+            room.EntityMap.Clear();
+            room.PropertyMap.Clear();
+            room.Self = 0;
+            room.Muted = false;
+            bySlot.Clear();
+        }
+
+        public bool HandleSnapshot(Reader body, uint packetNumber, double now)
+        {
+            ulong tick = body.Var();
+            while (body.Left > 0)
+            {
+                ulong slot = body.Var();
+                WirePose read = PoseCodec.Read(ref body);
+                if (!body.Ok || !bySlot.TryGetValue(slot, out Entity entity)) continue;
+                if (tick <= entity.PlacedAtTick || packetNumber < entity.MovedByPacket) continue;
+                if (room.Moves(entity)) continue;
+
+                double age = read.AgeMilliseconds * 0.001;
+                entity.MovedByPacket = packetNumber;
+                entity.SetLatest(read.Pose, read.Opaque.Rest);
+                entity.Motion.Add(read.Pose, (double)tick / room.TickRate - age, now);
+                events.RaisePose(new PoseUpdate
+                {
+                    Entity = entity.Id, Pose = read.Pose, Opaque = read.Opaque.RestAsSegment,
+                    Tick = tick, Age = Seconds.ToTimeSpan(age),
+                });
+            }
+            return body.Ok;
+        }
+
+        public bool HandleData(Reader body)
+        {
+            var data = new AppData
+            {
+                From = body.Var(), Channel = body.U8(), Sequence = body.U16(),
+                Payload = body.RestAsSegment,
+            };
+            if (body.Ok && room.Find(data.From) != null) events.RaiseData(data);
+            return body.Ok;
+        }
+
+        public bool HandleEvent(EventType type, Reader body)
+        {
+            switch (type)
+            {
+                case EventType.Joined: return HandleJoined(body);
+                case EventType.Spawn: return HandleSpawn(body);
+                case EventType.Despawn: return HandleDespawn(body);
+                case EventType.Profile: return HandleProfile(body);
+                case EventType.Chat: return HandleChat(body);
+                case EventType.Reaction: return HandleReaction(body);
+                case EventType.Message: return HandleMessage(body);
+                case EventType.Property: return HandleProperty(body);
+                case EventType.Placement: return HandlePlacement(body);
+                case EventType.Result: return HandleResult(body);
+                case EventType.Rooms: return HandleRooms(body);
+                case EventType.GoTo: return HandleGoTo(body);
+                case EventType.Muted: return HandleMuted(body);
+                case EventType.Draining: return HandleDraining(body);
+                default: return true;
+            }
+        }
+
+        public void SetProfile(Entity entity, string name, string avatar)
+        {
+            if (entity == null) return;
+            entity.Name = name;
+            entity.Avatar = avatar;
+            events.RaiseProfile(entity);
+        }
+
+        bool HandleJoined(Reader body)
+        {
+            room.Self = body.Var();
+            // A pose that overtook the Profile had no member to move.
+            poses.Restart();
+            return body.Ok && room.Self != 0;
+        }
+
+        bool HandleSpawn(Reader body)
+        {
+            var entity = new Entity
+            {
+                Id = body.Var(), Type = (EntityType)body.U8(), Slot = body.Var(), Key = body.Text(),
+                Name = body.Text(), Avatar = body.Text(), Role = (Role)body.U8(),
+                Motion = new JitterBuffer(1.0 / room.TickRate),
+            };
+            ulong flags = body.Var();
+            entity.Takeable = (flags & 1) != 0;
+            entity.Lasting = (flags & 2) != 0;
+            Placing placing = ReadPlacing(ref body);
+            if (!body.Ok || entity.Id == 0 || room.Find(entity.Id) != null) return false;
+
+            Place(entity, placing);
+            room.EntityMap.Add(entity.Id, entity);
+            bySlot[entity.Slot] = entity;
+            events.RaiseSpawn(entity);
+            return true;
+        }
+
+        bool HandleDespawn(Reader body)
+        {
+            Entity entity = room.Find(body.Var());
+            var reason = (Reason)body.VarInt();
+            if (!body.Ok || entity == null) return body.Ok;
+            room.EntityMap.Remove(entity.Id);
+            if (bySlot.TryGetValue(entity.Slot, out Entity holder) && holder == entity)
+            {
+                bySlot.Remove(entity.Slot);
+            }
+            poses.Forget(entity);
+            events.RaiseDespawn(entity, reason);
+            return true;
+        }
+
+        bool HandleProfile(Reader body)
+        {
+            Entity entity = room.Find(body.Var());
+            string name = body.Text(), avatar = body.Text();
+            if (body.Ok) SetProfile(entity, name, avatar);
+            return body.Ok;
+        }
+
+        bool HandleChat(Reader body)
+        {
+            ulong from = body.Var(), flags = body.Var();
+            var line = new ChatLine
+            {
+                From = from, Name = body.Text(), Text = body.Text(),
+                Whisper = (flags & 1) != 0, History = (flags & 2) != 0,
+            };
+            if (body.Ok) events.RaiseChat(line);
+            return body.Ok;
+        }
+
+        bool HandleReaction(Reader body)
+        {
+            ulong from = body.Var();
+            string reaction = body.Text();
+            if (body.Ok) events.RaiseReaction(from, reaction);
+            return body.Ok;
+        }
+
+        bool HandleMessage(Reader body)
+        {
+            var message = new AppMessage
+            {
+                From = body.Var(), Channel = body.U8(), Payload = body.Bytes().RestAsSegment,
+            };
+            if (body.Ok) events.RaiseMessage(message);
+            return body.Ok;
+        }
+
+        bool HandleProperty(Reader body)
+        {
+            var change = new PropertyChange
+            {
+                Entity = body.Var(), Key = body.Text(), Version = body.Var(), By = body.Var(),
+                Value = body.Bool() ? body.Bytes().Rest.ToArray() : null,
+            };
+            Dictionary<string, Property> properties = room.PropertiesOf(change.Entity);
+            if (!body.Ok || properties == null) return body.Ok;
+            if (change.Value == null)
+            {
+                properties.Remove(change.Key);
+            }
+            else
+            {
+                properties[change.Key] =
+                    new Property { Value = change.Value, Version = change.Version, By = change.By };
+            }
+            events.RaiseProperty(change);
+            return true;
+        }
+
+        bool HandlePlacement(Reader body)
+        {
+            Entity entity = room.Find(body.Var());
+            Placing placing = ReadPlacing(ref body);
+            if (!body.Ok || entity == null) return body.Ok;
+            poses.Forget(entity);
+            Place(entity, placing);
+            events.RaisePlacement(entity);
+            return true;
+        }
+
+        bool HandleResult(Reader body)
+        {
+            ulong number = body.Var();
+            var result = new Result { Status = (Status)body.VarInt(), Value = body.Var() };
+            if (body.Ok) requests.HandleResult(number, result);
+            return body.Ok;
+        }
+
+        bool HandleRooms(Reader body)
+        {
+            ulong number = body.Var();
+            var rooms = new List<RoomListing>();
+            var page = new RoomPage { More = body.Bool(), Rooms = rooms };
+            for (ulong left = body.Var(); left > 0 && body.Ok; left--)
+            {
+                rooms.Add(new RoomListing
+                {
+                    Name = body.Text(), Kind = body.Text(),
+                    Members = body.VarInt(), Capacity = body.VarInt(),
+                });
+            }
+            if (body.Ok) requests.HandleRooms(number, page);
+            return body.Ok;
+        }
+
+        bool HandleGoTo(Reader body)
+        {
+            var advice = new GoTo
+            {
+                Room = body.Text(), Kind = body.Text(), Invite = body.Text(), Url = body.Text(),
+            };
+            if (body.Ok) events.RaiseGoTo(advice);
+            return body.Ok;
+        }
+
+        bool HandleMuted(Reader body)
+        {
+            room.Muted = body.Bool();
+            if (body.Ok) events.RaiseMuted(room.Muted);
+            return body.Ok;
+        }
+
+        bool HandleDraining(Reader body)
+        {
+            TimeSpan left = Seconds.ToTimeSpan(body.Var());
+            if (body.Ok) events.RaiseDraining(left);
+            return body.Ok;
+        }
+
+        static Placing ReadPlacing(ref Reader body)
+        {
+            var placing = new Placing
+            {
+                Tick = body.Var(), Number = body.Var(), Owner = body.Var(), Parent = body.Var(),
+                Point = body.U8(),
+            };
+            if (body.Bool()) placing.Pose = PoseCodec.Read(ref body);
+            return placing;
+        }
+
+        // A new parent changes what poses are relative to, so there is no moving smoothly across.
+        static void Place(Entity entity, Placing placing)
+        {
+            entity.PlacedAtTick = placing.Tick;
+            entity.Placement = placing.Number;
+            entity.Owner = placing.Owner;
+            entity.Parent = placing.Parent;
+            entity.Point = placing.Point;
+            if (placing.Pose.HasValue)
+            {
+                WirePose read = placing.Pose.Value;
+                entity.SetLatest(read.Pose, read.Opaque.Rest);
+            }
+            if (entity.LatestPose.HasValue) entity.Motion.Reset(entity.LatestPose.Value);
+        }
+    }
+}

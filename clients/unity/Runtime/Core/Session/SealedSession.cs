@@ -1,0 +1,198 @@
+// One session, from its welcome to its end: what goes into packets, and what comes out of them.
+using System;
+using Hiroba.Wire;
+
+namespace Hiroba.Session
+{
+    internal sealed class SealedSession
+    {
+        const int MaxPacketsPerUpdate = 8;
+        const int FarewellCopies = 3;
+
+        // Just over a tick, so that a member in motion sends no packet only to acknowledge.
+        const double AckDelay = 0.034;
+
+        // However fast the frames come, requests share packets this far apart.
+        const double StreamSpacing = 0.008;
+
+        readonly Member member;
+        readonly Port port;
+        readonly TickLock tickLock;
+        readonly bool followsLeads;
+        readonly int datagramSize;
+        readonly Writer packet = new Writer(Protocol.MaxDatagramSize);
+        readonly Action onSynced;
+        ulong? challenge;
+        double lastSent = double.NegativeInfinity;
+
+        public SealedSession(Link link, Member member, Port port, bool followsLeads, double now,
+                             Action onSynced)
+        {
+            Link = link;
+            LastHeard = now;
+            this.member = member;
+            this.port = port;
+            this.followsLeads = followsLeads;
+            this.onSynced = onSynced;
+            datagramSize = member.Room.Welcome.DatagramSize;
+            tickLock = new TickLock(1.0 / member.Room.TickRate, now);
+        }
+
+        public Link Link { get; }
+        public double LastHeard { get; set; }
+        public double Lead { get; private set; }
+
+        // Null while the session lasts. A handler can end it in the middle of any call here.
+        public Reason? Ended { get; private set; }
+        public string Detail { get; private set; } = "";
+
+        // False if the datagram is not an authentic, fresh packet of this session.
+        public bool HandleDatagram(byte[] datagram, int size, double now)
+        {
+            if (!Link.Open(datagram, size, now, out uint number, out Reader parts)) return false;
+            LastHeard = now;
+            bool whole = true;
+            while (parts.Left > 0 && Ended == null)
+            {
+                Reader body = parts.Part(out byte type);
+                whole &= parts.Ok && Link.HandlePart((PacketPart)type, body, now) &&
+                         HandlePart((PacketPart)type, body, number, now);
+            }
+            if (!whole) port.CountRejected();
+            return true;
+        }
+
+        // Sends whatever is due.
+        public void Flush(double now)
+        {
+            if (Link.Exhausted) End(Reason.Exhausted, now);
+            if (Ended != null) return;
+            PollLosses(now);
+            if (tickLock.Poll(now))
+            {
+                member.Events.RaisePoseDue(now);
+                if (Ended != null) return;
+                member.Poses.HandleTick();
+                member.Data.HandleTick();
+            }
+            bool streams = now - lastSent >= StreamSpacing;
+            for (int sent = 0; sent < MaxPacketsPerUpdate; sent++)
+            {
+                bool due = challenge.HasValue || member.Poses.HasDue || member.Data.HasDue ||
+                           (streams && Link.Sender.Ready) || Link.WantsToSend(now, AckDelay);
+                if (!due) return;
+                SendPacket(now);
+            }
+        }
+
+        // For news that there may be no later Update() to repeat: a pause, or a new address.
+        public void SendNow(double now)
+        {
+            for (int copy = 0; copy < FarewellCopies && Ended == null; copy++) SendPacket(now);
+        }
+
+        // Tells the relay, which may or may not hear.
+        public void End(Reason reason, double now)
+        {
+            if (Ended != null) return;
+            Ended = reason;
+            for (int copy = 0; copy < FarewellCopies; copy++)
+            {
+                BeginPacket(now);
+                // Last words, such as a chat line just before leaving, go ahead of the Close.
+                if (copy == 0 && Link.Sender.Ready)
+                {
+                    Link.AddStream(packet);
+                    FinishPacket(now);
+                    BeginPacket(now);
+                }
+                int close = packet.BeginPart((byte)PacketPart.Close);
+                packet.Var((ulong)reason).Text("").EndPart(close);
+                FinishPacket(now);
+            }
+        }
+
+        bool HandlePart(PacketPart type, Reader body, uint number, double now)
+        {
+            switch (type)
+            {
+                case PacketPart.Snapshot: return member.Mirror.HandleSnapshot(body, number, now);
+                case PacketPart.Data: return member.Mirror.HandleData(body);
+                case PacketPart.Lead: return HandleLead(body);
+                case PacketPart.Close: return HandleClose(body);
+                case PacketPart.Stream:
+                    HandleEvents(now);
+                    return true;
+                case PacketPart.Challenge:
+                    ulong bytes = body.U64();
+                    if (body.Ok) challenge = bytes;
+                    return body.Ok;
+                default: return true;
+            }
+        }
+
+        // Unlike a part, an event cannot be skipped: the room's state would be wrong from then on.
+        void HandleEvents(double now)
+        {
+            while (Ended == null && Link.Receiver.PollEvent(out byte type, out Reader body))
+            {
+                if ((EventType)type == EventType.Synced) onSynced();
+                else if (!member.Mirror.HandleEvent((EventType)type, body)) End(Reason.ProtocolError, now);
+            }
+            if (Link.Receiver.Broken) End(Reason.ProtocolError, now);
+        }
+
+        bool HandleLead(Reader body)
+        {
+            double? sentAt = Link.Sent.SentAt(body.Var());
+            double lead = body.Var() * Protocol.FineUnit;
+            if (!body.Ok || sentAt == null) return body.Ok;
+            Lead = lead;
+            if (followsLeads) tickLock.HandleLead(sentAt.Value, lead, Link.Sent.Variation);
+            return true;
+        }
+
+        bool HandleClose(Reader body)
+        {
+            var reason = (Reason)body.VarInt();
+            string detail = body.Text();
+            if (!body.Ok) return false;
+            Ended = reason;
+            Detail = detail;
+            return true;
+        }
+
+        void PollLosses(double now)
+        {
+            while (Link.PollLost(now, out uint number)) member.Poses.HandleLoss(number);
+        }
+
+        void SendPacket(double now)
+        {
+            BeginPacket(now);
+            if (challenge.HasValue) packet.U8((byte)PacketPart.Response).Var(8).U64(challenge.Value);
+            challenge = null;
+            if (member.Paused) packet.U8((byte)PacketPart.Pause).Var(0);
+            // The Profile must reach the relay before anything else can mean something.
+            bool announced = member.Room.Self != 0;
+            if (!announced) Link.AddStream(packet);
+            member.Poses.Write(packet, Link.NextNumber);
+            member.Data.Write(packet);
+            if (announced) Link.AddStream(packet);
+            FinishPacket(now);
+        }
+
+        void BeginPacket(double now)
+        {
+            PollLosses(now);
+            Link.BeginPacket(packet, datagramSize, now);
+        }
+
+        void FinishPacket(double now)
+        {
+            int size = Link.FinishPacket(packet);
+            if (size > 0) port.Send(packet.Buffer, size);
+            lastSent = now;
+        }
+    }
+}

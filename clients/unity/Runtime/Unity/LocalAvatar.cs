@@ -1,0 +1,35 @@
+// Sends this object's transform as the member's pose.
+using System;
+using UnityEngine;
+
+namespace Hiroba
+{
+    [AddComponentMenu("Hiroba/Local Avatar")]
+    [DefaultExecutionOrder(HirobaConnection.ExecutionOrder - 1)]
+    public sealed class LocalAvatar : ConnectedBehaviour
+    {
+        bool teleported;
+
+        /// <summary>The game's own, for animation.</summary>
+        public byte State { get; set; }
+
+        /// <summary>Up to 255 bytes that go with each pose: hands, bones, lip sync.</summary>
+        public ReadOnlyMemory<byte> Opaque { get; set; }
+
+        /// <summary>Moves there, and the others see a jump instead of a glide.</summary>
+        public void Teleport(Vector3 position, Quaternion rotation)
+        {
+            transform.SetPositionAndRotation(position, rotation);
+            teleported = true;
+        }
+
+        void Update()
+        {
+            EntityPose pose = transform.ToPose(State);
+            bool taken = teleported ? Client.Teleport(pose, Opaque.Span)
+                                    : Client.SetPose(pose, Opaque.Span);
+            teleported &= !taken;
+            if (!taken) Debug.LogError($"Hiroba: Opaque has {Opaque.Length} bytes, past 255.", this);
+        }
+    }
+}
