@@ -14,6 +14,7 @@ add_subdirectory(clients/cpp)
 
 if(HIROBA_SERVER)
   add_subdirectory(server)
+  add_subdirectory(loadtest)
 endif()
 
 if(HIROBA_TESTS)

@@ -67,10 +67,12 @@ Vec3 PoseView::position() const {
           coordinate_at(bytes_.subspan(6))};
 }
 
+std::uint8_t PoseView::state() const { return bytes_[kStateAt]; }
+
 Pose PoseView::decode() const {
   return {.position = position(),
           .rotation = unpack_rotation(Reader(bytes_.subspan(kRotationAt)).fixed<std::uint32_t>()),
-          .state = bytes_[kStateAt],
+          .state = state(),
           .teleports = static_cast<std::uint8_t>(info_of(bytes_) >> 12 & 7)};
 }
 

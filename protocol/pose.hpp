@@ -30,6 +30,7 @@ class PoseView {
   Bytes bytes() const { return bytes_; }
   Pose decode() const;
   Vec3 position() const;
+  std::uint8_t state() const;
   std::chrono::milliseconds age() const;
   Bytes opaque() const { return bytes_.subspan(std::min(bytes_.size(), kBarePoseSize + 1)); }
 

@@ -1,0 +1,161 @@
+// What the three kinds of bot have in common: coming and going, the walk, the chat, and how they
+// know one another.
+#pragma once
+
+#include <memory>
+#include <random>
+
+#include "hiroba/client.hpp"
+#include "loadtest/bots/ledger.hpp"
+#include "loadtest/bots/network.hpp"
+#include "loadtest/bots/plan.hpp"
+
+namespace hiroba::bots {
+
+inline Time clock_now() { return std::chrono::steady_clock::now(); }
+
+inline Duration to_duration(Seconds seconds) { return std::chrono::round<Duration>(seconds); }
+
+// What all the bots of a run share.
+struct Site {
+  Site(const Plan& given, std::size_t bots, std::size_t sockets);
+
+  // Up to `limit`, evenly.
+  Duration draw(Duration limit);
+
+  const Plan& plan;
+  const wire::Url url;
+  SystemRandom random;
+  // Tells this run's bots from another's, and from people.
+  const std::uint16_t run = random.next<std::uint16_t>();
+  std::mt19937_64 dice{random.next<std::uint64_t>()};
+  Network network;
+  Ledger ledger;
+  std::vector<Time> deadlines;  // By bot.
+};
+
+// The bots that one bot can see, by the entity or the slot that the relay calls them.
+class Acquaintances {
+ public:
+  void add(std::uint64_t key, BotId bot) {
+    remove(key);
+    known_.emplace_back(key, bot);
+  }
+
+  void remove(std::uint64_t key) {
+    std::erase_if(known_, [&](const auto& entry) { return entry.first == key; });
+  }
+
+  // A snapshot goes through them in much the same order each time, so start after the last found.
+  std::optional<BotId> find(std::uint64_t key) {
+    for (std::size_t left = known_.size(); left > 0; --left) {
+      if (++cursor_ >= known_.size()) cursor_ = 0;
+      if (known_[cursor_].first == key) return known_[cursor_].second;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<std::pair<std::uint64_t, BotId>> known_;
+  std::size_t cursor_ = 0;
+};
+
+enum class Presence : std::uint8_t { away, joining, joined, rejoining, shut_out };
+
+struct Destination {
+  int number = 0;  // Of a public room.
+  bool is_private = false;
+  std::string name;  // Of a private room, and its code. Empty for the bot that opens it.
+  std::string invite;
+};
+
+class Bot {
+ public:
+  Bot(Site& site, BotId id);
+  virtual ~Bot() = default;
+
+  void join(const Destination& destination, Time now);
+  void leave();
+  // Call by the bot's entry in Site::deadlines.
+  virtual void update(Time now) = 0;
+
+  // From now on, what it sends and what the others in its room send is due.
+  virtual void begin_counting() { site_.ledger.set_counted(id_, true); }
+  // Of its copy of the shared state. Bots in one room should end with the same.
+  virtual std::string state_digest() const { return {}; }
+  virtual std::uint64_t socket_drops() const { return 0; }
+
+  Presence presence() const { return presence_; }
+  Time joined_at() const { return joined_at_; }
+  bool has_ever_joined() const { return has_ever_joined_; }
+  // With the name and the invite filled in, once it has joined.
+  const Destination& destination() const { return destination_; }
+
+ protected:
+  virtual void connect(Time now) = 0;
+  virtual void disconnect() = 0;
+
+  void handle_joined(Time now, std::string_view room, std::string_view invite);
+  void handle_lost(Reason reason, Time last_heard);
+  void handle_shut_out(Reason reason);
+
+  JoinOptions join_options() const;
+  std::string avatar() const;
+  // Which of this run's bots wears that avatar. One from another room is noted.
+  std::optional<BotId> recognize(std::string_view avatar);
+
+  Step step_at(Time now) const;
+  // The next step of the walk, entered in the ledger. Its state byte is its serial.
+  Pose next_pose(Time now);
+  void check_pose(BotId sender, const Pose& pose, Duration age, Time now);
+
+  // A line to say, if it is time.
+  std::optional<std::string> poll_chat(Time now);
+  void check_chat(BotId sender, std::string_view text, Time now);
+
+  void wake_at(Time time) { site_.deadlines[id_] = time; }
+  Findings& findings() { return site_.ledger.findings(); }
+
+  Site& site_;
+  const BotId id_;
+
+ private:
+  Presence presence_ = Presence::away;
+  bool has_ever_joined_ = false;
+  // The circle that it walks.
+  Vec3 centre_;
+  float radius_ = 0;
+  double start_angle_ = 0;
+  Time chat_at_;
+  Time absent_since_;
+  Time joined_at_;
+  Destination destination_;
+};
+
+// Makes a mode's bots, and holds whatever they share.
+class BotFactory {
+ public:
+  virtual ~BotFactory() = default;
+  virtual std::unique_ptr<Bot> make(BotId id) = 0;
+  virtual std::uint64_t socket_drops() const { return 0; }
+};
+
+std::unique_ptr<BotFactory> sealed_bots(Site& site);
+std::unique_ptr<BotFactory> light_bots(Site& site);
+std::unique_ptr<BotFactory> plain_bots(Site& site);
+
+// How many light bots have one socket between them.
+inline constexpr std::size_t kLightBotsPerSocket = 120;
+
+// For bots that share nothing.
+template <class Kind>
+class SimpleFactory final : public BotFactory {
+ public:
+  explicit SimpleFactory(Site& site) : site_(site) {}
+  std::unique_ptr<Bot> make(BotId id) override { return std::make_unique<Kind>(site_, id); }
+
+ private:
+  Site& site_;
+};
+
+}  // namespace hiroba::bots

@@ -1,0 +1,100 @@
+#include "loadtest/bots/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "protocol/header.hpp"
+#include "protocol/text.hpp"
+#include "protocol/url.hpp"
+
+namespace hiroba::bots {
+namespace {
+
+constexpr std::size_t kMaxResidents = 200'000;
+constexpr double kYearInSeconds = 365 * 24 * 3600;
+
+struct Range {
+  std::string_view flag;
+  std::optional<double> value;
+  double least = 0;
+  double most = 0;
+};
+
+std::optional<std::string> find_range_fault(const Plan& plan) {
+  const Range ranges[] = {
+      {"--rooms", plan.rooms, 1, kMaxResidents},
+      {"--members", plan.members, 1, kMaxSeat},
+      {"--duration", plan.duration.count(), 0, kYearInSeconds},
+      {"--first-room", plan.first_room, 1, 1e9},
+      {"--chat-interval", plan.chat_interval.count(), 0, kYearInSeconds},
+      {"--tick-rate", plan.plain_tick_rate, 1, 240},
+      {"--join-rate", plan.join_rate, 1, 100'000},
+      {"--churn", plan.churn.count(), 0, kYearInSeconds},
+      {"--visitors", plan.visitors, 0, 20'000},
+      {"--min-delivery", plan.min_delivery, 0, 100},
+      {"--min-offered", plan.min_offered, 0, 100},
+      {"--max-latency", plan.max_latency_ms, 0, 60'000},
+      {"--max-rejoin", plan.max_rejoin.value_or(Seconds{}).count(), 0, 3600},
+  };
+  for (const Range& range : ranges) {
+    if (!range.value || (*range.value >= range.least && *range.value <= range.most)) continue;
+    return fmt::format("{} is {}; it must be from {} to {}", range.flag, *range.value, range.least,
+                       range.most);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_plain_fault(const Plan& plan) {
+  if (plan.private_rooms || plan.visitors > 0 || !plan.token_secret.empty()) {
+    return "--private, --visitors and tokens need sealed sessions; leave out --plain";
+  }
+  if (!plan.kind_number()) return "with --plain, --kind is lobby, minigame or a kind's number";
+  if (plan.is_matchmade() && (plan.churn > Seconds{} || plan.first_room != 1)) {
+    return "plain frames name only rooms 1 to 127, so past those --churn and --first-room need "
+           "sealed sessions";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Plan::is_matchmade() const {
+  return mode == Mode::plain && first_room + rooms - 1 > static_cast<int>(kMaxRoomTag);
+}
+
+std::optional<std::uint8_t> Plan::kind_number() const {
+  if (kind == "lobby") return 0;
+  if (kind == "minigame") return 1;
+  std::uint8_t number = 0;
+  const auto [end, error] = std::from_chars(kind.data(), kind.data() + kind.size(), number);
+  if (error != std::errc{} || end != kind.data() + kind.size()) return std::nullopt;
+  return number;
+}
+
+std::optional<std::string> find_fault(const Plan& plan) {
+  const auto url = wire::parse_url(plan.target);
+  if (!url) return "TARGET is neither hiroba://HOST:PORT/?key=KEY nor HOST:PORT";
+  if (auto fault = find_range_fault(plan)) return fault;
+  if (plan.residents() > kMaxResidents) {
+    return fmt::format("--rooms times --members is {}; it must be at most {}", plan.residents(),
+                       kMaxResidents);
+  }
+  if (!wire::is_label(plan.kind, 48)) return "--kind must be the name of a kind";
+  if (plan.chat_interval > Seconds{} && plan.chat_interval < Seconds{0.05}) {
+    return "--chat-interval must be 0, for no chat, or at least 0.05";
+  }
+  if (plan.churn > Seconds{} && plan.churn < Seconds{1}) {
+    return "--churn must be 0, for none, or at least 1";
+  }
+  if (plan.mode != Mode::sealed && (plan.vr || plan.shared)) {
+    return "--vr and --shared need the full client; leave out --plain and --light";
+  }
+  if (plan.mode == Mode::plain) return find_plain_fault(plan);
+  if (!plan.token_secret.empty() && !url->key) {
+    return "tokens are sent only to a relay whose key is known; give TARGET as the whole URL";
+  }
+  return std::nullopt;
+}
+
+}  // namespace hiroba::bots

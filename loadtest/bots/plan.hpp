@@ -1,0 +1,54 @@
+// What a load run is to do, and what counts as passing. docs/load-testing.md describes each field.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "hiroba/types.hpp"
+
+namespace hiroba::bots {
+
+using Seconds = std::chrono::duration<double>;
+
+enum class Mode { sealed, light, plain };
+
+struct Plan {
+  std::string target;  // hiroba://HOST:PORT/?key=KEY, or HOST:PORT.
+  Mode mode = Mode::sealed;
+  int rooms = 1;
+  int members = 30;
+  Seconds duration{10};  // Zero: until told to stop.
+  std::string kind = "lobby";
+  int first_room = 1;
+  bool private_rooms = false;
+
+  Seconds chat_interval{10};  // Zero: no chat.
+  bool vr = false;
+  bool shared = false;
+  bool tick_lock = true;
+  int plain_tick_rate = 30;
+
+  double join_rate = 1000;
+  Seconds churn{0};  // How long a member stays, on average. Zero: for the whole run.
+  double visitors = 0;
+
+  std::string token_secret;
+  std::string token_key_id;
+  std::string token_audience;
+
+  std::optional<double> min_delivery;  // Percent.
+  std::optional<double> min_offered;
+  std::optional<double> max_latency_ms;  // At the 99th percentile.
+  std::optional<Seconds> max_rejoin;
+
+  std::size_t residents() const { return static_cast<std::size_t>(rooms) * members; }
+  // Plain frames can name only the numbered rooms. For more, the relay has to do the seating.
+  bool is_matchmade() const;
+  // How a plain entry asks for the kind.
+  std::optional<std::uint8_t> kind_number() const;
+};
+
+// What is wrong with the plan, in the words of the command line.
+std::optional<std::string> find_fault(const Plan& plan);
+
+}  // namespace hiroba::bots
