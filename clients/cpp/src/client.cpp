@@ -147,9 +147,7 @@ bool Client::set_profile(std::string_view name, std::string_view avatar, OnResul
   OnResult keep = [&member = impl_->member, name = std::string(name), avatar = std::string(avatar),
                    done = std::move(done)](const Result& result) {
     if (result.status == Status::ok) {
-      member.name = name;
-      member.avatar = avatar;
-      member.mirror.apply(wire::event::Profile{member.mirror.room().self, name, avatar});
+      member.change_profile(name, avatar);
     }
     client::notify(done, result);
   };

@@ -12,23 +12,29 @@
 #include "hiroba/transport.hpp"
 
 namespace hiroba {
-namespace {
+namespace client {
 
-struct Address {
+struct SocketAddress {
   sockaddr_storage storage{};
   socklen_t size = 0;
 };
 
+}  // namespace client
+
+namespace {
+
+using client::SocketAddress;
+
 // Best last.
-std::vector<Address> look_up(const std::string& host, std::uint16_t port) {
+std::vector<SocketAddress> look_up(const std::string& host, std::uint16_t port) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_DGRAM;
   hints.ai_flags = AI_NUMERICSERV;
   addrinfo* found = nullptr;
   if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) return {};
-  std::vector<Address> addresses;
+  std::vector<SocketAddress> addresses;
   for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
-    Address& address = *addresses.emplace(addresses.begin());
+    SocketAddress& address = *addresses.emplace(addresses.begin());
     std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
     address.size = entry->ai_addrlen;
   }
@@ -36,7 +42,7 @@ std::vector<Address> look_up(const std::string& host, std::uint16_t port) {
   return addresses;
 }
 
-int connected_socket(const Address& address) {
+int connected_socket(const SocketAddress& address) {
   const int descriptor = socket(address.storage.ss_family, SOCK_DGRAM, 0);
   if (descriptor < 0) return -1;
   if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0 && fcntl(descriptor, F_SETFL, O_NONBLOCK) == 0 &&
@@ -52,7 +58,7 @@ int connected_socket(const Address& address) {
 struct UdpTransport::Socket {
   std::string host;
   std::uint16_t port = 0;
-  std::vector<Address> untried;  // The last is in use.
+  std::vector<SocketAddress> untried;  // The last is in use.
   bool answered = false;
   int descriptor = -1;
 };
