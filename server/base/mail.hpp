@@ -33,7 +33,7 @@ struct RoomInfo {
   bool kept_open = false;  // Opened by the operator, and not closed for being empty.
 };
 
-struct RoomListing {
+struct PublicRoom {
   std::string name;
   std::string kind;
   std::size_t members = 0;
@@ -112,7 +112,7 @@ struct ModerationDone {
 struct RoomsListed {
   MemberId member{};
   std::uint64_t request = 0;
-  std::vector<RoomListing> rooms;
+  std::vector<PublicRoom> rooms;
   bool more = false;
 };
 

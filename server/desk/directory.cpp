@@ -153,9 +153,9 @@ Page<RoomView> Directory::list_all(std::string_view kind, std::string_view after
   return page;
 }
 
-Page<RoomListing> Directory::list_public(std::string_view kind, std::string_view after,
+Page<PublicRoom> Directory::list_public(std::string_view kind, std::string_view after,
                                          std::size_t limit) const {
-  Page<RoomListing> page;
+  Page<PublicRoom> page;
   const auto rooms = public_by_kind_.find(kind);
   if (rooms == public_by_kind_.end()) return page;
   for (auto it = rooms->second.upper_bound(after); it != rooms->second.end() && !page.more; ++it) {

@@ -60,7 +60,7 @@ class Directory {
 
   // An empty `kind` is every kind.
   Page<RoomView> list_all(std::string_view kind, std::string_view after, std::size_t limit) const;
-  Page<RoomListing> list_public(std::string_view kind, std::string_view after,
+  Page<PublicRoom> list_public(std::string_view kind, std::string_view after,
                                 std::size_t limit) const;
 
  private:

@@ -80,7 +80,7 @@ void SealedSession::send_result(std::uint64_t request, Outcome outcome) {
 
 void SealedSession::send_rooms(const mail::RoomsListed& listed) {
   wire::event::Rooms event{listed.request, listed.more};
-  for (const RoomListing& room : listed.rooms) {
+  for (const PublicRoom& room : listed.rooms) {
     event.rooms.push_back({room.name, room.kind, static_cast<std::uint32_t>(room.members),
                            static_cast<std::uint32_t>(room.capacity)});
   }
