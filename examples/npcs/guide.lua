@@ -36,7 +36,7 @@ function guide:show(member, sight)
 end
 
 function guide:converse(member)
-  local answer = self:ask(member, "Hello, " .. member.name .. ". The fountain, the tower or a game?")
+  local answer = self:ask(member, "Hello, " .. member.name .. ". Fountain, tower or game?")
   while answer do
     local sight = sight_named_in(answer)
     if sight then
@@ -51,10 +51,17 @@ function guide:converse(member)
   request(1, self, "walk_to", HOME) -- Below the next conversation, which may interrupt it.
 end
 
+-- Unasked, the guide starts a conversation only once with each member.
+function guide:offer(member)
+  if member.was_offered_a_tour then return end
+  member.was_offered_a_tour = true
+  self:converse(member)
+end
+
 function guide:welcome(member)
   self:whisper(member, "Welcome. Come over if you would like a tour.")
 end
 
 guide:on("join", { priority = 20 }, "welcome")
-guide:on("near", { priority = 10, radius = 2, ttl = 1 }, "converse")
+guide:on("near", { priority = 10, radius = 2, ttl = 1 }, "offer")
 guide:on("interact", { priority = 10, ttl = 30 }, "converse")

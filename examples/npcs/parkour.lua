@@ -19,7 +19,7 @@ local moves = state_table("moves", {
     { name = "run", action = "approach" },
     { name = "vault", action = "vault" },
     { name = "leap", action = "leap" },
-    { name = "rest", action = "rest", on_end = function(_, machine) machine:set("tired", false) end },
+    { name = "rest", action = "rest", on_start = function(self) self:say("Phew.") end },
   },
   rules = {
     { from = "run", to = "vault", when = { "done", "wall_ahead" } },
@@ -49,10 +49,7 @@ end
 function runner:vault(machine) self:clear(machine, 0.3) end
 function runner:leap(machine) self:clear(machine, 1) end
 
-function runner:rest()
-  self:say("Phew.")
-  wait(10)
-end
+function runner:rest() wait(10) end
 
 function runner:take_heart()
   self.moves:set("cheered")

@@ -14,8 +14,11 @@ constexpr float kGravity = 9.81F;
 constexpr float kSlowestRun = 2.5F;
 constexpr float kSamePlace = 0.001F;  // the resolution of a pose on the wire
 constexpr Duration kLandingTime = std::chrono::milliseconds(150);
+// A shorter pause, between two moves or two poses of whoever is followed, would make the
+// animation flicker if it showed.
+constexpr Duration kStoppingTime = std::chrono::milliseconds(100);
 
-enum class Motion { moving, fast, airborne, rising, landing };
+enum class Motion { moving, fast, airborne, rising, landing, stopping };
 
 // A turn about the vertical, from the half-angle formulas: there are 10,000 of these a tick.
 void turn_towards(Pose& pose, Vec3 point) {
@@ -43,7 +46,7 @@ const actor::StateTable& locomotion_table() {
           {kAloft, raw(land), 0, bits(airborne)},
           {kGrounded, raw(run), bits(moving, fast), bits(landing)},
           {kGrounded, raw(walk), bits(moving), bits(fast, landing)},
-          {kGrounded, raw(idle), 0, bits(moving, landing)},
+          {kGrounded, raw(idle), 0, bits(moving, landing, stopping)},
       }};
   return table;
 }
@@ -89,6 +92,11 @@ bool Body::step() {
   if (locomotion_.state() == raw(Gait::land) &&
       locomotion_.ticks_in_state() + 1 < room_.ticks_in(kLandingTime)) {
     motion |= bits(Motion::landing);
+  }
+  still_ticks_ = motion == 0 ? still_ticks_ + 1 : 0;
+  if (motion == 0 && locomotion_.state() != raw(Gait::land) &&
+      still_ticks_ < room_.ticks_in(kStoppingTime)) {
+    motion = bits(Motion::stopping);
   }
   locomotion_.set(~motion, false);
   locomotion_.set(motion);
@@ -142,7 +150,9 @@ void Body::end_course(Course::End end) {
 }
 
 void Body::publish(const Pose& pose) {
-  if (pose != entity_->pose) room_.move(*entity_, pose, room_.tick_time());
+  // One that has just stopped repeats its pose, so that clients do not carry it onward.
+  if (pose != entity_->pose || pose.state != raw(Gait::idle))
+    room_.move(*entity_, pose, room_.tick_time());
 }
 
 }  // namespace hiroba::npc

@@ -80,6 +80,7 @@ class Body {
   const room::Entity* entity_;
   Course* course_ = nullptr;
   std::optional<Leap> leap_;
+  actor::Tick still_ticks_ = 0;
   actor::StateMachine locomotion_{locomotion_table()};
 };
 

@@ -15,10 +15,10 @@ void Budget::advance(Time now, const Settings& settings) {
       now.time_since_epoch() / (Duration(std::chrono::seconds(1)) / settings.tick_rate);
   if (period == period_) return;
   const auto whole = static_cast<Instructions>(settings.scripts.instructions_per_worker_tick);
-  scarce_ = left_ <= 0 && scripts_ > 0;
   left_for_starts_ = std::max<Instructions>(whole / 4, 1);
   left_ = std::max<Instructions>(whole - left_for_starts_, 1);
-  share_ = std::max<Instructions>(left_ / std::max<std::int64_t>(scripts_, 1), 1);
+  reserve_ = left_ / 2;
+  share_ = std::max<Instructions>(reserve_ / std::max<std::int64_t>(scripts_, 1), 1);
   per_room_ = kTurnsPerRoomTick * static_cast<Instructions>(settings.scripts.instructions_per_turn);
   scripts_ = 0;
   period_ = period;
@@ -31,7 +31,7 @@ void Budget::earn(Account& account) {
 }
 
 bool Budget::may_run(const Account& account) const {
-  return left_ > 0 && account.spent_this_tick < per_room_ && (!scarce_ || account.credit > 0);
+  return left_ > (account.credit > 0 ? 0 : reserve_) && account.spent_this_tick < per_room_;
 }
 
 void Budget::pay(Account& account, Instructions work) {

@@ -14,7 +14,7 @@ using Instructions = std::int64_t;
 
 class Budget {
  public:
-  // One script's standing. It earns an equal share of the budget each tick.
+  // One script's standing. It earns an equal share of the reserve each tick.
   struct Account {
     Instructions credit = 0;
     Instructions spent_this_tick = 0;
@@ -25,7 +25,7 @@ class Budget {
   // Call once in each of that script's ticks.
   void earn(Account& account);
 
-  // While there is too little for all, only scripts that are in credit run. So a greedy script
+  // The second half of the budget is a reserve for scripts that are in credit. So greedy scripts
   // cannot starve one whose room ticks later in the period.
   [[nodiscard]] bool may_run(const Account& account) const;
   void pay(Account& account, Instructions work);
@@ -38,10 +38,10 @@ class Budget {
   std::int64_t period_ = -1;
   Instructions left_ = 0;
   Instructions left_for_starts_ = 0;
+  Instructions reserve_ = 0;
   Instructions share_ = 0;
   Instructions per_room_ = 0;
   std::int64_t scripts_ = 0;  // that have earned in this period
-  bool scarce_ = false;
 };
 
 }  // namespace hiroba::npc

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxInboxBytes = 128 << 10;
 constexpr std::size_t kEventBytes = 256;
+constexpr Instructions kDeliveryCost = 100;
 // How far beyond the radius a member must go before it can come near again, so that one who stands
 // on the line is not greeted every tick.
 constexpr float kNearMargin = 0.5F;
@@ -92,6 +93,7 @@ void Events::on_chat(const room::Chat& chat) {
   if (Event* event = record(EventType::chat, chat.from, chat.text.size())) {
     event->about = chat.to != nullptr ? chat.to->id : EntityId::none;
     event->text = chat.text;
+    event->lower_text = lower_case(chat.text);
   }
 }
 
@@ -152,8 +154,10 @@ Events::Event* Events::record(EventType type, const room::Entity* member, std::s
     overflowed_ = true;
     return nullptr;
   }
-  inbox_bytes_ += kEventBytes + bytes;
-  return &inbox_.emplace_back(make_event(type, member));
+  Event& event = inbox_.emplace_back(make_event(type, member));
+  event.bytes = kEventBytes + bytes;
+  inbox_bytes_ += event.bytes;
+  return &event;
 }
 
 Events::Event Events::make_event(EventType type, const room::Entity* member) {
@@ -174,20 +178,13 @@ void Events::dispatch() {
         runtime_.room(),
         runtime_.source().main.path + ": too many events in one tick; some were dropped");
   }
-  for (Event& event : inbox_) {
-    for (Listener* listener : listeners_) {
-      if (matches(listener->filter, event)) {
-        deliver(*listener, event);
-      } else if (event.type == EventType::leave && event.from == listener->filter.from) {
-        runtime_.scheduler().wake(listener->waiter);
-      }
-    }
-    for (const Handler& handler : handlers_) {
-      if (matches(handler.filter, event)) deliver(handler, event);
-    }
+  // Members decide how many events there are, so handing them out is under the budget too.
+  auto next = inbox_.begin();
+  for (; next != inbox_.end() && runtime_.may_run(); ++next) {
+    hand_out(*next);
+    inbox_bytes_ -= next->bytes;
   }
-  inbox_.clear();
-  inbox_bytes_ = 0;
+  inbox_.erase(inbox_.begin(), next);
 
   if (!observing_ || runtime_.room().count(EntityType::member) == 0) return;
   for (Listener* listener : listeners_) {
@@ -195,6 +192,20 @@ void Events::dispatch() {
   }
   for (Handler& handler : handlers_) {
     for (Event& event : come_near(handler.filter)) deliver(handler, event);
+  }
+}
+
+void Events::hand_out(Event& event) {
+  runtime_.pay(std::ssize(handlers_) + std::ssize(listeners_));
+  for (Listener* listener : listeners_) {
+    if (matches(listener->filter, event)) {
+      deliver(*listener, event);
+    } else if (event.type == EventType::leave && event.from == listener->filter.from) {
+      runtime_.scheduler().wake(listener->waiter);
+    }
+  }
+  for (const Handler& handler : handlers_) {
+    if (matches(handler.filter, event)) deliver(handler, event);
   }
 }
 
@@ -208,9 +219,7 @@ bool Events::matches(const Filter& filter, const Event& event) const {
       (filter.topic && filter.topic != event.topic)) {
     return false;
   }
-  if (!filter.contains.empty() &&
-      lower_case(*event.text).find(filter.contains) == std::string::npos)
-    return false;
+  if (event.lower_text.find(filter.contains) == std::string::npos) return false;
 
   const room::Entity* self = entity_of(filter.actor);
   if (event.about != EntityId::none) {
@@ -282,6 +291,7 @@ void Events::push_event(lua_State* L, Event& event) {
 }
 
 void Events::deliver(const Handler& handler, Event& event) {
+  runtime_.pay(kDeliveryCost);
   lua_State* L = runtime_.sandbox().state();
   event.member.push(L);
   push_event(L, event);

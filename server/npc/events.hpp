@@ -76,8 +76,10 @@ class Events final : private room::Observer {
     EntityId about{};  // the NPC addressed, the property's holder, or the object taken
     std::string topic{};
     std::optional<std::string> text{};
+    std::string lower_text{};  // of chat
     std::uint64_t version = 0;
-    Ref table{};  // what the script gets, made when first needed
+    std::size_t bytes = 0;  // as the inbox counts them
+    Ref table{};            // what the script gets, made when first needed
   };
 
   void on_spawn(const room::Entity& entity) override;
@@ -98,6 +100,7 @@ class Events final : private room::Observer {
   [[nodiscard]] const room::Entity* entity_of(actor::ActorId actor) const;
   [[nodiscard]] bool matches(const Filter& filter, const Event& event) const;
   std::vector<Event> come_near(Filter& filter);
+  void hand_out(Event& event);
   void push_event(lua_State* L, Event& event);
   void deliver(const Handler& handler, Event& event);
   void deliver(Listener& listener, Event& event);

@@ -101,7 +101,8 @@ int spawn_from_template(lua_State* L) {
     handler.filter.actor = id;
     runtime.events().add_handler(std::move(handler));
   }
-  runtime.begin(L, id, 3, arguments);
+  if (!runtime.begin(L, id, 3, arguments))
+    raise_error(L, "endless chain of spawns, and none of them waited");
   return 1;
 }
 

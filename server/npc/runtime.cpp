@@ -132,7 +132,7 @@ Sandbox::Outcome Runtime::run(LuaAction* action, lua_State* thread, int argument
   Sandbox::Outcome outcome = sandbox_.resume(thread, arguments, turn - spent);
   running_action_ = nullptr;
   spent += outcome.used;
-  budget_.pay(account_, outcome.used);
+  pay(outcome.used);
   begin_newcomers();
   return outcome;
 }
@@ -182,18 +182,22 @@ void Runtime::add_body(actor::ActorId id, const room::Entity& entity, float spee
   body->speed = speed;
 }
 
-void Runtime::begin(lua_State* L, actor::ActorId id, int first_argument, int arguments) {
+bool Runtime::begin(lua_State* L, actor::ActorId id, int first_argument, int arguments) {
   std::erase(newcomers_, id);
-  if (auto init = LuaAction::make(L, id, "init", first_argument, arguments)) {
-    scheduler().request(id, {"init", actor::kInitPriority}, std::move(init));
-  }
-  if (auto main = LuaAction::make(L, id, "main")) {
-    scheduler().request(id, {"main", actor::kMainPriority, true}, std::move(main));
-  }
+  const auto ask = [&](const actor::Request& terms, std::unique_ptr<LuaAction> action) {
+    return !action || scheduler().request(id, terms, std::move(action)).reason() !=
+                          actor::reason::kEndlessChain;
+  };
+  return ask({"init", actor::kInitPriority},
+             LuaAction::make(L, id, "init", first_argument, arguments)) &&
+         ask({"main", actor::kMainPriority, true}, LuaAction::make(L, id, "main"));
 }
 
 void Runtime::begin_newcomers() {
-  while (!newcomers_.empty()) begin(sandbox_.state(), newcomers_.front());
+  while (!newcomers_.empty()) {
+    if (begin(sandbox_.state(), newcomers_.front())) continue;
+    reporter_.warn(room_, source_->main.path + ": endless chain of actors that make actors");
+  }
 }
 
 void Runtime::remove_character(actor::ActorId id) {

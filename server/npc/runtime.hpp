@@ -86,6 +86,7 @@ class Runtime final : public room::Script {
   [[nodiscard]] actor::Tick ticks_in(double seconds) const;
 
   [[nodiscard]] bool may_run() const { return !broken_ && budget_.may_run(account_); }
+  void pay(Instructions work) { budget_.pay(account_, work); }
   // Resumes a coroutine for the running action, which has used `spent` since it last waited.
   // `action` is null for code that cannot wait. After a fault, drop the thread and call `fail`.
   Sandbox::Outcome run(LuaAction* action, lua_State* thread, int arguments, Instructions& spent);
@@ -100,7 +101,8 @@ class Runtime final : public room::Script {
   // `begin`, or else as soon as the code that made it stops, by when it has defined them.
   actor::ActorId add_character(lua_State* L, std::string_view name);
   void add_body(actor::ActorId id, const room::Entity& entity, float speed);
-  void begin(lua_State* L, actor::ActorId id, int first_argument = 0, int arguments = 0);
+  // False if it is the last of an endless chain of actors that make actors.
+  bool begin(lua_State* L, actor::ActorId id, int first_argument = 0, int arguments = 0);
   void remove_character(actor::ActorId id);
   [[nodiscard]] const Character* find(actor::ActorId id) const;
   void keep_stepping(const std::shared_ptr<Body>& body);

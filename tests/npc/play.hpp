@@ -15,6 +15,7 @@ struct Play {
   bool show_room = false;
   bool show_slots = false;
   std::uint64_t seed = 1;
+  Settings settings{};
 };
 
 struct Played {
@@ -26,9 +27,10 @@ struct Played {
 inline Played play(Source source, const Play& how = {}) {
   std::stringstream out;
   std::ostringstream err;
-  const RehearsalEnd end = rehearse({std::move(source), parse_cues(how.visitors, "visitors"),
-                                     how.ticks, how.seed, how.show_room, how.show_slots},
-                                    out, err);
+  const RehearsalEnd end =
+      rehearse({std::move(source), parse_cues(how.visitors, "visitors"), how.ticks, how.seed,
+                how.show_room, how.show_slots, how.settings},
+               out, err);
   std::string by_tick;
   std::string last_tick;
   for (std::string tick, text; std::getline(out, tick, '\t') && std::getline(out, text);) {

@@ -98,6 +98,8 @@ TEST_CASE("two actors that request each other for ever are stopped") {
       "function me:ping() request(1, you, 'pong') end me:ping()",
       "endless chain of requests");
   check_stopped("restart(self)", "endless chain of restarts");
+  check_stopped("local T = template('t') function T:main() spawn(T) end spawn(T)",
+                "endless chain of spawns");
 }
 
 TEST_CASE("an action that hoards memory of its own is ended alone") {

@@ -1,0 +1,399 @@
+---@meta
+-- Hiroba's script API for the Lua language server. Keep this file in your scripts' folder, and an
+-- editor completes and checks calls. It is never run. docs/npcs.md is the manual.
+
+---@alias Position { [1]: number, [2]: number, [3]: number } | { x: number, y: number, z: number }
+---@alias Target Position | Entity
+---@alias EventType "join"|"leave"|"near"|"chat"|"reaction"|"interact"|"message"|"property"|"take"
+
+-- Actors
+
+---@class Actor
+---@field key string Its name in traces, the console and the admin API.
+---@field name string
+---@field [string] any Its actions, and whatever else the script keeps on it.
+local Actor = {}
+
+---@class Ticket
+---@field status "refused"|"pending"|"started"|"finished"|"cancelled"|"expired"|"failed"
+---@field reason string? Why it did not finish.
+local Ticket = {}
+
+---Withdraws the request, or ends the action if it has started.
+function Ticket:cancel() end
+
+---@class Terms
+---@field priority integer
+---@field queue? boolean Wait in line if the slot is taken, instead of being refused.
+---@field ttl? number Expire unless started within this many seconds.
+
+---Makes an actor with no body.
+---@param key string
+---@return Actor
+function actor(key) end
+
+---Ends the actor's actions and takes it out of the room.
+function Actor:remove() end
+
+---Asks an actor for an action, and returns at once.
+---@param priority integer|Terms
+---@param actor Actor
+---@param action string
+---@return Ticket
+function request(priority, actor, action, ...) end
+
+---Waits for an action to end.
+---@param priority integer|Terms
+---@param actor Actor
+---@param action string
+---@return boolean finished
+---@return any ... Its results, or the reason.
+---@overload fun(ticket: Ticket): boolean, ...
+function await(priority, actor, action, ...) end
+
+---Waits for an action to begin.
+---@param priority integer|Terms
+---@param actor Actor
+---@param action string
+---@return boolean began
+---@return string? reason
+---@overload fun(ticket: Ticket): boolean, string?
+function await_start(priority, actor, action, ...) end
+
+---Waits until nothing above the priority is left on the actor.
+---@param priority integer
+---@param actor Actor
+---@return boolean
+---@return "deadlock"? reason
+function join(priority, actor) end
+
+---Waits for the next tick.
+function yield() end
+
+---@param ticks integer
+function wait_ticks(ticks) end
+
+---@param seconds number
+function wait(seconds) end
+
+---Ends this action, and every one of this actor's above the priority.
+---@param priority integer
+function rollback(priority) end
+
+---Ends all of an actor's actions. It refuses requests until it is restarted.
+---@param actor? Actor By default, this one.
+function halt(actor) end
+
+---Ends all of an actor's actions, opens it to requests and begins its `main` again.
+---@param actor Actor
+function restart(actor) end
+
+---Closes this actor to new requests, until `comply` or until it falls idle.
+function refuse() end
+
+---Opens this actor to requests again.
+function comply() end
+
+---Who asked for this action: an actor, the member behind an event, or nil.
+---@return Actor|Member|nil
+function sender() end
+
+---The priority at which this action runs.
+---@return integer
+function priority() end
+
+-- Events
+
+---@class Event
+---@field type EventType
+---@field from Member Nil only for a property that the server wrote.
+---@field reason? string leave
+---@field text? string chat
+---@field whisper? boolean chat
+---@field reaction? string reaction
+---@field verb? string interact
+---@field channel? integer message
+---@field payload? string message
+---@field key? string property
+---@field value? string property; nil if it was erased
+---@field version? integer property
+---@field entity? Entity property; nil for the room's
+---@field object? Object take
+
+---@class Filter
+---@field from? Member
+---@field radius? number Only members within this many metres. For `near`, 3 by default.
+---@field contains? string chat
+---@field reaction? string reaction
+---@field verb? string interact
+---@field channel? integer message
+---@field key? string property, take
+
+---@class HandlerOptions: Filter
+---@field priority? integer 1 by default.
+---@field queue? boolean True by default.
+---@field ttl? number
+
+---@class WaitOptions: Filter
+---@field timeout? number In seconds.
+
+---Requests the action, with the member and the event, each time the event happens.
+---@param event EventType
+---@param options HandlerOptions
+---@param action string
+---@overload fun(self: Actor, event: EventType, action: string)
+function Actor:on(event, options, action) end
+
+---@param event EventType
+---@param options? WaitOptions
+---@return Event? event
+---@return "timeout"|"left"|nil reason
+function wait_for(event, options) end
+
+-- Properties, entities and the room
+
+---@class Holder
+local Holder = {}
+
+---@param key string
+---@return string? value
+---@return integer version 0 if there is no such property.
+function Holder:get(key) end
+
+---@param key string
+---@param value string|number|boolean|nil Stored as text. Nil erases.
+---@param options? { expect: integer } Write only if this is the current version.
+---@return integer|false version
+---@return "conflict"|"limit"|"invalid"|"left"|nil reason
+function Holder:set(key, value, options) end
+
+---@class Entity: Holder
+---@field id integer As clients know it.
+local Entity = {}
+
+---Nil if it has left, or has sent no pose yet.
+---@return { [integer]: number, x: number, y: number, z: number }?
+function Entity:position() end
+
+---In metres; `math.huge` if either has no position.
+---@param target Target
+---@return number
+function Entity:distance(target) end
+
+---Whether it is still in the room.
+---@return boolean
+function Entity:present() end
+
+---@class Member: Entity
+---@field identity string
+---@field name string
+---@field avatar string
+---@field role "member"|"host"|"moderator"
+---@field [string] any Whatever the script keeps on it.
+local Member = {}
+
+---Sends an app message to this member.
+---@param channel integer
+---@param payload string
+---@return boolean sent
+---@return string? reason
+function Member:send(channel, payload) end
+
+---Advises the member's client to join another room.
+---@param destination { room?: string, kind?: string, invite?: string, url?: string }
+---@return boolean sent
+---@return string? reason
+function Member:go_to(destination) end
+
+---@class Object: Entity
+---@field key string
+---@field model string
+local Object = {}
+
+---@param options { at?: Position, facing?: number, parent?: Entity, point?: integer, release?: boolean }
+---@return boolean placed
+---@return string? reason
+function Object:place(options) end
+
+---@return Member?
+function Object:owner() end
+
+---@return Entity?
+function Object:parent() end
+
+function Object:remove() end
+
+---@class Room: Holder
+---@field name string
+---@field kind string
+---@field tick_rate integer
+room = {}
+
+---Oldest first.
+---@return Member[]
+function room:members() end
+
+---@return Object[]
+function room:objects() end
+
+---@param key string
+---@return Object?
+function room:object(key) end
+
+---Makes the object, unless one has that key.
+---@param key string
+---@param options? { model?: string, at?: Position, facing?: number, takeable?: boolean, lasting?: boolean }
+---@return Object|false object
+---@return boolean|string new_or_reason
+function room:spawn_object(key, options) end
+
+---Chat from nobody. Plain members do not get it.
+---@param text string
+function room:announce(text) end
+
+---Sends an app message to every sealed member.
+---@param channel integer
+---@param payload string
+---@return boolean sent
+---@return string? reason
+function room:send(channel, payload) end
+
+-- NPCs
+
+---@class Look
+---@field name? string
+---@field avatar? string
+---@field at? Position
+---@field facing? number Degrees about the vertical; 0 looks along z.
+---@field speed? number Of its walk, in metres a second.
+
+---@class Npc: Actor, Entity
+local Npc = {}
+
+---@param key string
+---@param look? Look
+---@return Npc
+function npc(key, look) end
+
+---Holds the actions and handlers that `spawn` gives to NPCs.
+---@param key string
+---@param look? Look
+---@return Npc
+function template(key, look) end
+
+---Makes an NPC from a template. Further arguments go to its `init`.
+---@param template Npc
+---@param look? Look
+---@return Npc
+function spawn(template, look, ...) end
+
+---@class WalkOptions
+---@field speed? number
+---@field within? number How close to come, in metres.
+---@field timeout? number In seconds.
+
+---@param target Target
+---@param options? WalkOptions
+---@return boolean arrived
+---@return "left"|"timeout"|nil reason
+function Npc:walk_to(target, options) end
+
+---@param target Target
+---@param options? WalkOptions
+---@return boolean arrived
+---@return "left"|"timeout"|nil reason
+function Npc:run_to(target, options) end
+
+---Stays close until the target leaves or the time is up.
+---@param target Entity
+---@param options? WalkOptions
+---@return false
+---@return "left"|"timeout" reason
+function Npc:follow(target, options) end
+
+---@param options? { height: number }
+function Npc:jump(options) end
+
+---@param target Target
+---@param options? { height: number } Above the higher end.
+function Npc:jump_to(target, options) end
+
+---@param target Target
+function Npc:face(target) end
+
+---@param target Target
+function Npc:teleport(target) end
+
+---@param text string
+function Npc:say(text) end
+
+---@param member Member
+---@param text string
+---@return boolean sent
+---@return "left"? reason
+function Npc:whisper(member, text) end
+
+---@param reaction string
+function Npc:react(reaction) end
+
+---@param profile { name?: string, avatar?: string }
+function Npc:set_profile(profile) end
+
+---The members within the radius, nearest first.
+---@param radius number
+---@return Member[]
+function Npc:nearby(radius) end
+
+-- State tables
+
+---@class Machine
+---@field state string? Nil once it has stopped.
+---@field time number? Seconds in this state.
+local Machine = {}
+
+---@param condition string
+---@param on? boolean True if left out.
+function Machine:set(condition, on) end
+
+function Machine:stop() end
+
+---@class State
+---@field name string
+---@field on_start? fun(self: Npc, machine: Machine)
+---@field update? fun(self: Npc, machine: Machine)
+---@field on_end? fun(self: Npc, machine: Machine)
+---@field action? string Requested on entering, and cancelled on leaving.
+---@field priority? integer Of the action; 1 by default.
+
+---@class Rule
+---@field from? string|string[] By default, any state.
+---@field to string
+---@field when? string|string[]
+---@field unless? string|string[]
+
+---@class StateTable
+local StateTable = {}
+
+---@param name string
+---@param declaration { conditions?: string[], triggers?: string[], states: State[], rules?: Rule[] }
+---@return StateTable
+function state_table(name, declaration) end
+
+---@param actor Actor
+---@return Machine
+function StateTable:start(actor) end
+
+-- The script
+
+---Runs a file in or below the script's folder, once, and gives what it returned.
+---@param file string Written out, not computed.
+---@return any
+function include(file) end
+
+---The room's tick, from 0.
+---@return integer
+function tick() end
+
+---Seconds since the room opened.
+---@return number
+function now() end
