@@ -80,7 +80,7 @@ void Body::face(Vec3 point) {
 void Body::teleport(Vec3 point) {
   Pose pose = entity_->pose;
   pose.position = point;
-  pose.teleports = (pose.teleports + 1) % 8;
+  pose.teleports = static_cast<std::uint8_t>((pose.teleports + 1) % 8);
   leap_.reset();
   publish(pose);
 }

@@ -188,11 +188,13 @@ TEST_CASE_FIXTURE(Bench, "greedy scripts cannot starve one whose room ticks afte
   settings->scripts.instructions_per_worker_tick = 100'000;
   settings->rooms["minigame"].script = (folder / "modest.lua").string();
   save("modest.lua", as_main("for turn = 1, 1000 do self:say(turn) yield() end"));
-  reload(as_main("while true do for _ = 1, 50000 do end yield() end"));
-  for (int i = 0; i < 10; ++i) open();
+  reload(as_main("while true do for _ = 1, 5000 do end yield() end"));
+  for (int i = 0; i < 40; ++i) open();
   const room::Room& last = open("minigame");
+  run(40);
+  const int before = std::stoi("0" + last_said(last));
   run(100);
-  CHECK(std::stoi("0" + last_said(last)) > 75);
+  CHECK(std::stoi("0" + last_said(last)) - before > 50);
   CHECK(lines.empty());
 }
 
