@@ -184,7 +184,7 @@ int main(int argc, char** argv) try {
     std::fputs("usage: hiroba-bench-npc [SECONDS]\n", stderr);
     return 2;
   }
-  measure_cpu(kWait, 0, seconds);
+  measure_cpu(kWait, 1, seconds);
   measure_cpu(kWait, kNpcsPerRoom, seconds);
   const bool cheap = measure_cpu(kWalk, kNpcsPerRoom, seconds) <= kCpuTarget;
   const bool small = measure_guard_memory() <= kMemoryTarget;

@@ -24,7 +24,7 @@ struct Job : std::enable_shared_from_this<Job> {
   // While `waiting`, `wait` says for what, and a ticket or an actor may point back at this job.
   bool waiting = false;
   Step wait;
-  Tick wait_began = kNever;
+  Tick wait_began = 0;
   Tick deadline = kNever;
   Woke woke = Woke::ready;
 

@@ -80,6 +80,7 @@ Ticket Scheduler::request(ActorId id, const Request& request, std::unique_ptr<Ac
   job->action = std::move(action);
   job->actor = id;
   job->priority = request.priority;
+  job->wait_began = now_ + 1;  // to start any later is to have waited in line
   if (request.ttl != kNever) job->expiry = after(std::max<Tick>(request.ttl, 0) + 1);
   if (running_) {
     job->sender = running_->actor;

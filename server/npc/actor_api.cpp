@@ -233,6 +233,12 @@ int index_ticket(lua_State* L) {
   return 1;
 }
 
+int ticket_to_string(lua_State* L) {
+  const actor::Ticket& ticket = check_ticket(L, 1);
+  push_text(L, fmt::format("{}: {}", ticket.action(), to_string(ticket.status())));
+  return 1;
+}
+
 int collect_ticket(lua_State* L) {
   check_ticket(L, 1).~Ticket();
   return 0;
@@ -271,7 +277,9 @@ void open_actor_api(lua_State* L) {
   set_actor_methods(L);
 
   luaL_newmetatable(L, kTicketClass);
-  set_functions(L, {{"__index", bound<index_ticket>}, {"__gc", collect_ticket}});
+  set_functions(L, {{"__index", bound<index_ticket>},
+                    {"__tostring", bound<ticket_to_string>},
+                    {"__gc", collect_ticket}});
   set_field(L, "__metatable", kTicketClass);  // or a script could replace __gc
 }
 

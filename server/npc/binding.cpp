@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 
 #include "protocol/text.hpp"
@@ -32,8 +31,16 @@ void set_functions(lua_State* L, std::initializer_list<luaL_Reg> functions) {
   }
 }
 
+int handle_to_string(lua_State* L) {
+  for (const char* field : {"key", "name"}) {
+    if (lua_getfield(L, 1, field) == LUA_TSTRING) return 1;
+  }
+  return luaL_getmetafield(L, 1, "__name") != LUA_TNIL ? 1 : 0;
+}
+
 void new_class(lua_State* L, const char* name) {
   luaL_newmetatable(L, name);
+  set_functions(L, {{"__tostring", handle_to_string}});
   lua_newtable(L);
   lua_pushvalue(L, -1);
   lua_setfield(L, -3, "__index");
@@ -72,12 +79,6 @@ std::string_view check_name(lua_State* L, int index) {
   if (wire::is_label(name, kMaxNameBytes)) return name;
   raise_error(L, fmt::format("a name is 1 to {} bytes of UTF-8, with no control characters",
                              kMaxNameBytes));
-}
-
-double check_finite(lua_State* L, int index) {
-  const double number = luaL_checknumber(L, index);
-  luaL_argcheck(L, std::isfinite(number), index, "finite number expected");
-  return number;
 }
 
 Ref::Ref(lua_State* L, int index) {

@@ -28,6 +28,8 @@ int bound(lua_State* L) {
 
 // Into the table on top of the stack.
 void set_functions(lua_State* L, std::initializer_list<luaL_Reg> functions);
+// A __tostring that gives the key or the name, where Lua would give an address.
+int handle_to_string(lua_State* L);
 // Registers a metatable whose __index is a new table, and leaves that table on the stack.
 void new_class(lua_State* L, const char* name);
 void set_field(lua_State* L, const char* key, std::string_view text);
@@ -38,7 +40,6 @@ std::string_view check_text(lua_State* L, int index);
 void push_text(lua_State* L, std::string_view text);
 // Fit to name something in a log, a trace or JSON.
 std::string_view check_name(lua_State* L, int index);
-double check_finite(lua_State* L, int index);
 
 // Keeps a Lua value alive. It must not outlive the state.
 class Ref {

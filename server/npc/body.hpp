@@ -55,6 +55,13 @@ class Body {
   void face(Vec3 point);
   void teleport(Vec3 point);
 
+  // A room's bodies have left the cache since its last tick. Asking for all that `step` will read
+  // first lets those misses overlap.
+  void prefetch() const {
+    __builtin_prefetch(&locomotion_);
+    __builtin_prefetch(course_);
+    if (entity_ != nullptr) __builtin_prefetch(&entity_->pose);
+  }
   // One tick. False if it is at rest, and needs no more until it is steered or jumps.
   bool step();
 

@@ -45,6 +45,12 @@ int index_position(lua_State* L) {
   return 1;
 }
 
+int position_to_string(lua_State* L) {
+  const Vec3 position = check_position(L, 1);
+  push_text(L, fmt::format("{{ {}, {}, {} }}", position.x, position.y, position.z));
+  return 1;
+}
+
 int position_of(lua_State* L) {
   const auto position = Target{.entity = check_entity_id(L, 1)}.position(Runtime::of(L).room());
   if (position) {
@@ -158,7 +164,7 @@ void push_position(lua_State* L, Vec3 position) {
   if (luaL_getmetatable(L, kPositionClass) == LUA_TNIL) {
     lua_pop(L, 1);
     luaL_newmetatable(L, kPositionClass);
-    set_functions(L, {{"__index", index_position}});
+    set_functions(L, {{"__index", index_position}, {"__tostring", bound<position_to_string>}});
   }
   lua_setmetatable(L, -2);
 }

@@ -32,8 +32,24 @@ std::string lower_case(std::string_view text) {
 
 Events::~Events() { runtime_.room().remove_observer(*this); }
 
+void Events::add_handler(Handler handler) {
+  ++filters_[handler.filter.type];
+  handlers_.push_back(std::move(handler));
+}
+
 void Events::remove_handlers(actor::ActorId actor) {
-  std::erase_if(handlers_, [&](const Handler& handler) { return handler.filter.actor == actor; });
+  const auto is_its = [&](const Handler& handler) { return handler.filter.actor == actor; };
+  for (const Handler& handler : handlers_) filters_[handler.filter.type] -= is_its(handler) ? 1 : 0;
+  std::erase_if(handlers_, is_its);
+}
+
+void Events::listen(Listener& listener) {
+  ++filters_[listener.filter.type];
+  listeners_.push_back(&listener);
+}
+
+void Events::stop_listening(Listener& listener) {
+  filters_[listener.filter.type] -= std::erase(listeners_, &listener);
 }
 
 std::optional<std::string> Events::find_unknown_action() const {
@@ -167,11 +183,6 @@ Events::Event Events::make_event(EventType type, const room::Entity* member) {
   return {type, member->id, Ref::pop(L)};
 }
 
-bool Events::wanted(EventType type) const {
-  return std::ranges::any_of(handlers_, [&](const Handler& h) { return h.filter.type == type; }) ||
-         std::ranges::any_of(listeners_, [&](const Listener* l) { return l->filter.type == type; });
-}
-
 void Events::dispatch() {
   if (std::exchange(overflowed_, false)) {
     runtime_.reporter().warn(
@@ -186,7 +197,11 @@ void Events::dispatch() {
   }
   inbox_.erase(inbox_.begin(), next);
 
-  if (!observing_ || runtime_.room().count(EntityType::member) == 0) return;
+  if (observing_ && wanted(EventType::near)) watch_for_near();
+}
+
+void Events::watch_for_near() {
+  if (runtime_.room().count(EntityType::member) == 0) return;
   for (Listener* listener : listeners_) {
     for (Event& event : come_near(listener->filter)) deliver(*listener, event);
   }

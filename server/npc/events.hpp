@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "server/base/counters.hpp"
 #include "server/npc/binding.hpp"
 #include "server/room/room.hpp"
 
@@ -53,13 +54,13 @@ class Events final : private room::Observer {
   ~Events() override;
 
   [[nodiscard]] std::size_t handler_count() const { return handlers_.size(); }
-  void add_handler(Handler handler) { handlers_.push_back(std::move(handler)); }
+  void add_handler(Handler handler);
   void remove_handlers(actor::ActorId actor);
   // The first handler that names an action which its actor does not have.
   [[nodiscard]] std::optional<std::string> find_unknown_action() const;
 
-  void listen(Listener& listener) { listeners_.push_back(&listener); }
-  void stop_listening(Listener& listener) { std::erase(listeners_, &listener); }
+  void listen(Listener& listener);
+  void stop_listening(Listener& listener);
 
   // A script starts after its room's first member has come. So once every `main` has had a turn,
   // those who are there are announced as joining. Later calls do nothing.
@@ -96,11 +97,12 @@ class Events final : private room::Observer {
 
   Event* record(EventType type, const room::Entity* member, std::size_t bytes = 0);
   Event make_event(EventType type, const room::Entity* member);
-  [[nodiscard]] bool wanted(EventType type) const;
+  [[nodiscard]] bool wanted(EventType type) const { return filters_[type] > 0; }
   [[nodiscard]] const room::Entity* entity_of(actor::ActorId actor) const;
   [[nodiscard]] bool matches(const Filter& filter, const Event& event) const;
   std::vector<Event> come_near(Filter& filter);
   void hand_out(Event& event);
+  void watch_for_near();
   void push_event(lua_State* L, Event& event);
   void deliver(const Handler& handler, Event& event);
   void deliver(Listener& listener, Event& event);
@@ -108,6 +110,7 @@ class Events final : private room::Observer {
   Runtime& runtime_;
   std::vector<Handler> handlers_;
   std::vector<Listener*> listeners_;
+  Tally<EventType, kEventNames.size()> filters_;  // of handlers and listeners together
   std::map<EntityId, EntityId> owners_;  // of objects, to tell a take from other placements
   std::vector<Event> inbox_;
   std::size_t inbox_bytes_ = 0;

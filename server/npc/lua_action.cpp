@@ -71,8 +71,8 @@ actor::Step LuaAction::resume(actor::Woke why) {
   const actor::Tick now = runtime_.scheduler().now();
   if (!held_back_) {
     woke_ = why;
-    // Giving way is not waiting: a loop of requests to oneself is as endless as any other.
-    if (now != last_ran_ && step_.kind != actor::Step::Kind::give_way) spent_ = 0;
+    // Within a tick it adds up: a loop of requests to oneself is as endless as any other.
+    if (now != last_ran_) spent_ = 0;
   }
   held_back_ = !runtime_.may_run();
   if (held_back_) return actor::wait_signal("budget", 1);

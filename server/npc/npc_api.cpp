@@ -77,6 +77,7 @@ int new_template(lua_State* L) {
   new_handle(L, {Handle::Type::npc_template, templates.size()}, kNpcClass);
   lua_newtable(L);
   set_field(L, "__name", kNpcClass);
+  set_functions(L, {{"__tostring", handle_to_string}});
   lua_pushvalue(L, -2);
   set_field(L, "__index");
   templates.push_back({key, std::move(look), Ref::pop(L)});

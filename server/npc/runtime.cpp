@@ -77,6 +77,7 @@ void Runtime::before_turns() {
 }
 
 void Runtime::after_turns() {
+  for (const auto& body : stepping_) body->prefetch();
   std::erase_if(stepping_, [](const auto& body) { return !(body->stepping = body->step()); });
   if (!broken_) events_.start_observing();
 }

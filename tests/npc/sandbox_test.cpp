@@ -102,6 +102,16 @@ TEST_CASE("two actors that request each other for ever are stopped") {
                 "endless chain of spawns");
 }
 
+TEST_CASE("loops of requests may go on for ever as long as they take time") {
+  for (const char* loop : {
+           "function self:nap() yield() end while true do request(5, self, 'nap') end",
+           "function self:again() request({ priority = 1, queue = true }, self, 'again') wait(0.1) "
+           "end request(1, self, 'again')",
+       }) {
+    CHECK(printed(as_main(loop), {.ticks = 1000}) == "");
+  }
+}
+
 TEST_CASE("an action that hoards memory of its own is ended alone") {
   check_stopped("local s = 'x' while true do s = s .. s end", "out of memory");
   check_stopped("local t = {} while true do t[#t + 1] = ('x'):rep(50000) yield() end",
@@ -162,6 +172,13 @@ TEST_CASE("the same script and seed give the same trace, down to the order of pa
   CHECK(printed(script).starts_with("0: -1.5 1 apple pear true a b -1.5 1 apple pear true a b "));
   CHECK(printed(script) == printed(script));
   CHECK(printed(script) != printed(script, {.seed = 2}));
+}
+
+TEST_CASE("the API's values print as what they are, and not as addresses") {
+  CHECK(printed(as_main("print(self, spawn(template('bat')), actor('a'), room:members()[1], "
+                        "room:spawn_object('ball'), "
+                        "self:position(), request(0, self, 'say'))"),
+                {"0 Aiko join"}) == "0: me bat#1 a Aiko ball { 0, 0, 0 } say: refused");
 }
 
 // If the two ever disagreed on what matches, the count of steps would be that of another search.
