@@ -1,0 +1,63 @@
+"""The benchmark. docs/performance.md explains its runs and its figures."""
+
+import argparse
+import json
+import os
+import platform
+import sys
+from pathlib import Path
+
+import report
+from contenders import Bench
+from plan import RUNS
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+
+
+def parse_arguments() -> argparse.Namespace:
+    groups = list(dict.fromkeys(run.group for run in RUNS))
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=groups, default=groups, metavar="GROUP",
+                        help=", ".join(groups))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=int, default=4, help="measured in each run")
+    parser.add_argument("--programs", type=Path, default=BUILD / "bin")
+    parser.add_argument("--out", type=Path, default=BUILD / "bench", help="for JSON and the plot")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1 or arguments.seconds < 1:
+        parser.error("--rounds and --seconds must be at least 1")
+    if len(os.sched_getaffinity(0)) < 2:
+        parser.error("it needs two cores: one for the relay and one for the load")
+    return arguments
+
+
+def describe_host() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return f"{next(models, platform.machine())}, {os.cpu_count()} cores, Linux {platform.release()}"
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    bench = Bench(arguments.programs, arguments.seconds)
+    results: report.Results = {run.name: [] for run in RUNS if run.group in arguments.only}
+    for number in range(1, arguments.rounds + 1):
+        for run in (run for run in RUNS if run.name in results):
+            sealed = results.get(f"{run.group}/sealed") or [{}]
+            figures = bench.measure(run, sealed[-1])
+            results[run.name].append(figures)
+            print(f"round {number}  {run.name:<20}{figures['cpu_us']:7.1f} µs"
+                  f"{figures['delivery_percent']:8.2f}% delivered", file=sys.stderr)
+
+    host = describe_host()
+    print(host, report.figures_table(results), report.targets_table(results), sep="\n\n")
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    document = {"host": host, "seconds": arguments.seconds, "runs": results}
+    (arguments.out / "bench.json").write_text(json.dumps(document, indent=2) + "\n")
+    report.plot(results, arguments.out / "bench.png")
+    print(f"\nEvery round's figures and the plot are in {arguments.out}")
+    return 1 if report.missed(results) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

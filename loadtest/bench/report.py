@@ -1,0 +1,89 @@
+"""The rounds' figures as medians with their range: in tables and in a plot."""
+
+from pathlib import Path
+from statistics import median
+
+from contenders import Figures
+from plan import TARGETS, Target
+
+Results = dict[str, list[Figures]]  # By run, one entry for each round.
+
+COLUMNS = {
+    "cpu_us": ("CPU, µs", 1),
+    "cpu_percent": ("% of a core", 0),
+    "delivery_percent": ("Delivered, %", 2),
+    "offered_percent": ("Offered, %", 1),
+    "delay_p50_ms": ("Delay p50, ms", 1),
+    "delay_p99_ms": ("p99", 1),
+}
+
+
+def series(results: Results, run: str, figure: str) -> list[float]:
+    return [row[figure] for row in results.get(run, []) if row.get(figure) is not None]
+
+
+def spread(values: list[float], digits: int) -> str:
+    if not values:
+        return ""
+    low, middle, high = (f"{x:.{digits}f}" for x in (min(values), median(values), max(values)))
+    return middle if low == high else f"{middle} ({low}–{high})"
+
+
+def table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+
+
+def figures_table(results: Results) -> str:
+    rows = [["Run", *(title for title, _ in COLUMNS.values())]]
+    for run in results:
+        rows.append([run, *(spread(series(results, run, f), n) for f, (_, n) in COLUMNS.items())])
+    return table(rows)
+
+
+def target_values(results: Results, target: Target) -> list[float]:
+    values = series(results, target.run, target.figure)
+    if target.over is None:
+        return values
+    return [a / b for a, b in zip(values, series(results, target.over, target.figure))]
+
+
+def missed(results: Results) -> list[Target]:
+    measured = ((target, target_values(results, target)) for target in TARGETS)
+    return [t for t, values in measured if values and not t.is_met_by(median(values))]
+
+
+def targets_table(results: Results) -> str:
+    rows = [["Measure", "Target", "Result", ""]]
+    for target in TARGETS:
+        if values := target_values(results, target):
+            runs = f"{target.run} ÷ {target.over}" if target.over else target.run
+            bound = f"≥ {target.at_least}" if target.at_least else f"≤ {target.at_most}"
+            verdict = "MISSED" if target in missed(results) else "met"
+            rows.append([f"{target.figure}, {runs}", bound, spread(values, 2), verdict])
+    return table(rows)
+
+
+def plot(results: Results, path: Path) -> None:
+    from matplotlib.figure import Figure  # type: ignore[import]
+
+    compared = [run for run in results if f"{run.partition('/')[0]}/floor" in results]
+    if not compared:
+        return
+    values = [series(results, run, "cpu_us") for run in compared]
+    medians = [median(each) for each in values]
+    ranges = [[m - min(v) for m, v in zip(medians, values)],
+              [max(v) - m for m, v in zip(medians, values)]]
+    ours = [run.endswith(("/sealed", "/plain")) for run in compared]
+
+    figure = Figure(figsize=(8, 1 + 0.3 * len(compared)), layout="tight")
+    axes = figure.subplots()
+    bars = axes.barh(compared, medians, xerr=ranges,
+                     color=["#2a7ab0" if own else "#b0b6bc" for own in ours])
+    axes.bar_label(bars, fmt="%.1f", padding=4)
+    axes.invert_yaxis()
+    axes.margins(x=0.1, y=0.02)
+    axes.set_xlabel("Relay CPU per member per tick, µs (median and range; Hiroba in blue)")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,157 @@
+#include "loadtest/core/rig.hpp"
+
+#include <numeric>
+#include <stdexcept>
+
+#include "protocol/plain.hpp"
+#include "protocol/requests.hpp"
+
+namespace hiroba::bench {
+namespace {
+
+constexpr std::size_t kTalkers = 4;
+
+Path path_of(std::size_t member) {
+  const auto octets =
+      std::bit_cast<std::array<std::uint8_t, 4>>(static_cast<std::uint32_t>(member));
+  return {{IpAddress::from_v4(octets), 1}};
+}
+
+std::size_t member_at(const Path& path) {
+  return wire::Reader(Bytes(path.remote.address.bytes).last(4)).fixed<std::uint32_t>();
+}
+
+wire::Header header_of(wire::Flag flag, std::size_t member) {
+  return {flag, SeatId(member % Rig::kMembers + 1),
+          RoomTag(member / Rig::kMembers % kMaxRoomTag + 1)};
+}
+
+std::size_t count_poses(Bytes body) {
+  wire::part::Snapshot snapshot;
+  if (!wire::read_body(body, snapshot)) throw std::logic_error("a malformed snapshot");
+  std::size_t count = 0;
+  for (wire::Reader in(snapshot.poses.bytes); !in.empty(); ++count) {
+    in.var();
+    wire::PoseView::read(in);
+  }
+  return count;
+}
+
+}  // namespace
+
+Rig::Rig(RigOptions options)
+    : options_(options),
+      worker_({.settings = std::make_shared<Settings>(), .epoch = now_},
+              {*this, *this, *this, random_, counters_}),
+      tick_order_(options.rooms) {
+  for (std::size_t room = 0; room < options.rooms; ++room) {
+    const RoomTag tag = header_of({}, room * kMembers).room;
+    worker_.handle_mail(mail::OpenRoom{{RoomId{room}, tag, std::to_string(room)}}, now_);
+    for (std::size_t seat = 0; seat < kMembers; ++seat) admit(room * kMembers + seat);
+  }
+  // Rooms take the phases in turn.
+  std::iota(tick_order_.begin(), tick_order_.end(), 0);
+  std::ranges::stable_sort(tick_order_, {},
+                           [](std::size_t room) { return room % session::kPhases; });
+
+  // The roster takes a few ticks to arrive, and a larger budget some more to be granted.
+  for (int tick = 0; tick < (options.vr ? 30 : 6); ++tick)
+    run_tick([](const auto& work) { work(); });
+}
+
+void Rig::admit(std::size_t member) {
+  const wire::Header header = header_of(wire::Flag::sealed, member);
+  const wire::SessionKeys keys{random_.next<wire::Key>(), random_.next<wire::Key>()};
+  const auto session = wire::SessionId(member);
+  links_.emplace_back(header, session, keys)
+      .sender()
+      .append(wire::request::Profile{0, "Member", "avatar"});
+
+  const mail::Seating seating{MemberId{member}, RoomId{member / kMembers}, header.seat,
+                              "user:" + std::to_string(member), path_of(member)};
+  if (is_plain(member)) {
+    worker_.handle_mail(mail::AdmitPlain{seating, {raw(wire::Flag::entry), 0}}, now_);
+  } else {
+    worker_.handle_mail(
+        mail::AdmitSealed{seating, session, {keys.receive, keys.send}, wire::kMaxDatagramSize},
+        now_);
+  }
+  answers_ = 0;
+}
+
+void Rig::run_tick(const Watcher& watch) {
+  const std::function<void()> work = [this] {
+    for (const Datagram& datagram : to_relay_) {
+      worker_.handle_datagram(path_of(datagram.member), Bytes(datagram.bytes).first(datagram.size),
+                              now_);
+    }
+    worker_.poll_tick(now_);
+  };
+  for (const std::size_t room : tick_order_) {
+    now_ = worker_.next_tick().value();
+    for (std::size_t seat = 0; seat < kMembers; ++seat) {
+      to_relay_[seat].member = room * kMembers + seat;
+      write_pose(to_relay_[seat]);
+    }
+    watch(work);
+    read_answers();
+  }
+}
+
+void Rig::write_pose(Datagram& datagram) {
+  const auto milliseconds =
+      static_cast<std::uint32_t>(now_.time_since_epoch() / std::chrono::milliseconds(1));
+  const Pose pose{{static_cast<float>(milliseconds % 10'000) / 1000, 0, 1}};
+  if (is_plain(datagram.member)) {
+    wire::Writer out(datagram.bytes);
+    wire::write_plain_frame(
+        out, {header_of(wire::Flag::position, datagram.member), wire::to_plain_position(pose)});
+    datagram.size = out.size();
+    return;
+  }
+
+  wire::Link& link = links_[datagram.member];
+  wire::OutgoingPacket packet = link.begin_packet(datagram.bytes, now_);
+  link.add_stream(packet, datagram.bytes.size());
+  const std::array<std::uint8_t, 80> filler{};
+  const wire::PoseBuffer encoded(pose, Bytes(filler).first(options_.vr ? 60 : 0));
+  wire::write_part(packet.out(), wire::part::OwnPose{wire::Fixed32{milliseconds}, encoded.view()});
+  if (options_.vr && datagram.member % kMembers >= kMembers - kTalkers) {
+    // Two frames a tick is the most that 50 a second comes to.
+    for (int frame = 0; frame < 2; ++frame)
+      wire::write_part(packet.out(), wire::part::SendData{.payload = {filler}});
+  }
+  datagram.size = link.finish_packet(packet, now_).size();
+}
+
+void Rig::read_answers() {
+  std::array<std::uint8_t, wire::kMaxDatagramSize> buffer;
+  for (const Datagram& datagram : std::span(from_relay_).first(std::exchange(answers_, 0))) {
+    const Bytes bytes = Bytes(datagram.bytes).first(datagram.size);
+    if (is_plain(datagram.member)) {
+      if (wire::parse_header(bytes)->flag == wire::Flag::position)
+        poses_received_ += bytes.size() / wire::kPositionFrameSize;
+      continue;
+    }
+    wire::Link& link = links_[datagram.member];
+    for (wire::Reader in(std::get<wire::OpenedPacket>(link.open(bytes, buffer, now_)).parts);
+         !in.empty();) {
+      const wire::Part part = wire::read_part(in);
+      if (!link.handle_part(part, now_)) throw std::logic_error("a malformed packet");
+      if (part.type == wire::part::Snapshot::kType) poses_received_ += count_poses(part.body);
+    }
+    while (link.receiver().front()) link.receiver().pop();
+  }
+}
+
+MutableBytes Rig::reserve() {
+  if (answers_ == from_relay_.size()) from_relay_.emplace_back();
+  return from_relay_[answers_].bytes;
+}
+
+void Rig::commit(const Path& to, std::size_t size, std::size_t /*segment_size*/) {
+  from_relay_[answers_].member = member_at(to);
+  from_relay_[answers_++].size = size;
+}
+
+}  // namespace hiroba::bench

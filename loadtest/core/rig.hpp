@@ -1,0 +1,66 @@
+// A worker's core with full rooms of moving members, and no sockets or clock. It lets the caller
+// watch just the core's part of the work: for its time, or for its allocations.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "protocol/link.hpp"
+#include "server/session/worker.hpp"
+
+namespace hiroba::bench {
+
+struct RigOptions {
+  std::size_t rooms = 1;
+  std::size_t plain_per_room = 0;  // Of its 30 members.
+  bool vr = false;                 // 60 opaque bytes on each pose, and four talkers a room.
+};
+
+class Rig final : Outbox, Post, Log {
+ public:
+  static constexpr std::size_t kMembers = 30;
+  // It must call what it is given, which is one room's receiving and its tick.
+  using Watcher = std::function<void(const std::function<void()>&)>;
+
+  // Returns once everyone has joined and the traffic is steady.
+  explicit Rig(RigOptions options);
+
+  void run_tick(const Watcher& watch);
+  // Since the rig was made.
+  std::uint64_t poses_received() const { return poses_received_; }
+
+ private:
+  struct Datagram {
+    std::size_t member = 0;
+    std::size_t size = 0;
+    std::array<std::uint8_t, wire::kMaxDatagramSize> bytes{};
+  };
+
+  MutableBytes reserve() override;
+  void commit(const Path& to, std::size_t size, std::size_t segment_size) override;
+  void send(WorkerId /*worker*/, mail::ToWorker /*message*/) override {}
+  void send(mail::ToDesk /*message*/) override {}
+  bool try_send(mail::Stray /*stray*/) override { return false; }
+  void write(LogLevel /*level*/, std::string_view /*message*/,
+             std::span<const LogField> /*fields*/) override {}
+
+  bool is_plain(std::size_t member) const { return member % kMembers < options_.plain_per_room; }
+  void admit(std::size_t member);
+  void write_pose(Datagram& datagram);
+  void read_answers();
+
+  RigOptions options_;
+  Time now_{std::chrono::hours(1)};
+  SystemRandom random_;
+  Counters counters_;
+  session::Worker worker_;
+
+  std::deque<wire::Link> links_;         // By member.
+  std::vector<std::size_t> tick_order_;  // Of the rooms.
+  std::array<Datagram, kMembers> to_relay_;
+  std::vector<Datagram> from_relay_;
+  std::size_t answers_ = 0;
+  std::uint64_t poses_received_ = 0;
+};
+
+}  // namespace hiroba::bench

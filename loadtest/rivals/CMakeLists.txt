@@ -1,0 +1,5 @@
+pkg_check_modules(enet REQUIRED IMPORTED_TARGET libenet)
+
+hiroba_program(hiroba-rival
+  SOURCES enet.cpp floor.cpp forward.cpp harness.cpp main.cpp
+  LINK hiroba_bots PkgConfig::enet)

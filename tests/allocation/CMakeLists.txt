@@ -1,0 +1,1 @@
+hiroba_test(allocation SOURCES allocation_test.cpp LINK hiroba_rig)
