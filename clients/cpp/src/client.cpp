@@ -16,7 +16,13 @@ class Client::Impl {
       : member(options),
         connection(member, options.transport != nullptr ? *options.transport : udp,
                    options.random != nullptr ? *options.random : system_random) {}
-  ~Impl() { connection.disconnect(); }
+
+  ~Impl() {
+    try {
+      connection.disconnect();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): without a goodbye, the relay times it out.
+    }
+  }
 
   // Ids mean nothing outside the session that gave them, though the mirror may still hold them.
   const Entity* live(EntityId entity) {

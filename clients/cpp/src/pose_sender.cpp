@@ -96,7 +96,8 @@ void PoseSender::begin_place(EntityId object) {
 
 void PoseSender::end_place(EntityId object, bool placed) {
   const auto entry = objects_.find(object);
-  if (entry == objects_.end() || entry->second.places == 0 || --entry->second.places > 0) return;
+  if (entry == objects_.end() || entry->second.places == 0) return;
+  if (--entry->second.places > 0) return;
   const Entity* entity = mirror_.find(object);
   OutgoingPose& pose = entry->second.pose;
   if (!placed || entity == nullptr || !mirror_.owns(*entity) || !pose.is_set()) {
