@@ -41,6 +41,7 @@ std::string_view to_string(Slot::State state) {
 
 Scheduler::Scheduler(Tick first_tick) : now_(first_tick) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it sees a call of the tracer, which is cleared first.
 Scheduler::~Scheduler() {
   tracer_ = nullptr;
   // Tickets may outlive us, and must neither keep actions alive nor look live.

@@ -132,7 +132,7 @@ Vec3 check_position(lua_State* L, int index) {
       push_text(L, kAxes[axis]);
       if (lua_rawget(L, index) == LUA_TNIL) {
         lua_pop(L, 1);
-        lua_rawgeti(L, index, static_cast<lua_Integer>(axis + 1));
+        lua_rawgeti(L, index, static_cast<lua_Integer>(axis) + 1);
       }
     } else {
       lua_pushnil(L);

@@ -28,21 +28,21 @@ void check_stopped(const std::string& mistake, const std::string& message) {
 }
 
 TEST_CASE("an endless loop is stopped, however it is wrapped") {
-  for (const char* mistake : {
-           "while true do end",
-           "local function f() return f() end f()",
-           "while true do pcall(function() while true do end end) end",
-           "local function spin() while true do end end xpcall(spin, spin)",
-           "xpcall(error, function() while true do end end)",
-           "table.sort({ 1, 2, 3 }, function() while true do pcall(error) end end)",
-           "local _ <close> = setmetatable({}, { __close = function() while true do end end })",
-           "local function spin() while true do end end pcall(function() local _ <close> = "
-           "setmetatable({}, { __close = spin }) spin() end)",
-           "function self:x() end while true do request(5, self, 'x') end",
-           "function self:x() end while true do await(5, self, 'x') end",
-           "while true do await(5, self, 'unknown') end",
-           "while true do npc('n'):remove() end",
-       }) {
+  for (
+      const char* mistake : {
+          "while true do end",
+          "local function f() return f() end f()",
+          "while true do pcall(function() while true do end end) end",
+          "local function spin() while true do end end xpcall(spin, spin)",
+          "xpcall(error, function() while true do end end)",
+          "table.sort({ 1, 2, 3 }, function() while true do pcall(error) end end)",
+          "local _ <close> = setmetatable({}, { __close = function() while true do end end })",
+          R"(local function spin() while true do end end pcall(function() local _ <close> = setmetatable({}, { __close = spin }) spin() end))",
+          "function self:x() end while true do request(5, self, 'x') end",
+          "function self:x() end while true do await(5, self, 'x') end",
+          "while true do await(5, self, 'unknown') end",
+          "while true do npc('n'):remove() end",
+      }) {
     check_stopped(mistake, "ran too long without waiting");
   }
 }
@@ -60,8 +60,7 @@ TEST_CASE("library functions that would loop in C are stopped before they begin"
            "('a'):rep(200000):find(('a'):rep(100000) .. 'b', 1, true)",
            "local s = ('a'):rep(200000) while true do utf8.len(s) end",
            "local s = ('a'):rep(200000) while true do local _ = s .. 'b' end",
-           "local t = {} for i = 62, 0, -1 do t[1 << i] = 1 end while true do table.insert(t, 1, "
-           "1) end",
+           "local t = {} for i = 1, 9000 do table.insert(t, 1, i) end",
        }) {
     check_stopped(std::string("do ") + mistake + " end", "ran too long without waiting");
   }
