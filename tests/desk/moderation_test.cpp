@@ -1,0 +1,135 @@
+#include "tests/sim/printing.hpp"
+
+namespace hiroba::sim {
+namespace {
+
+struct Club : World {
+  Club() : World({.settings = {.auth = {{{"", "a secret"}}, "", true, true}}}) {}
+
+  Member& user(const std::string& subject, Role role = Role::member,
+               const std::string& room = "1") {
+    return join({.token = relay.token({.subject = subject, .role = role}), .room = room});
+  }
+  Status moderate(Member& by, Moderation action, EntityId target,
+                  std::chrono::seconds length = {}) {
+    run_for(100ms);
+    const Result result = result_of(
+        [&](OnResult done) { by.moderate(action, target, length, "be nice", std::move(done)); });
+    run_for(100ms);
+    return result.status;
+  }
+  Status say(Member& member) {
+    return result_of([&](OnResult done) { member.chat("hi", std::move(done)); }).status;
+  }
+};
+
+TEST_CASE("only a higher role moderates, and a member who is kicked learns why and stays out") {
+  Club club;
+  Member& moderator = club.user("mod", Role::moderator);
+  Member& troll = club.user("troll");
+  CHECK(club.moderate(troll, Moderation::kick, moderator.id()) == Status::denied);
+  CHECK(club.moderate(troll, Moderation::kick, club.user("peer").id()) == Status::denied);
+
+  // Its Close is lost, and it has changed its socket by the time that it hears again.
+  troll.line().cut();
+  CHECK(club.moderate(moderator, Moderation::kick, troll.id()) == Status::ok);
+  club.run_for(3s);
+  troll.line().heal();
+  club.run_for(15s);
+  CHECK(troll.state() == ClientState::disconnected);
+  CHECK(troll.reason() == Reason::kicked);
+  CHECK(club.user("troll").joined());
+}
+
+TEST_CASE("a moderator's ban holds in every room and across a restart, until it expires") {
+  Club club;
+  Member& moderator = club.user("mod", Role::moderator);
+  Member& troll = club.user("troll");
+  CHECK(club.moderate(moderator, Moderation::ban, troll.id(), 600s) == Status::ok);
+  CHECK(troll.endings.back().reason == Reason::banned);
+  CHECK(troll.endings.back().detail == "be nice");
+  club.relay.restart();
+  CHECK(club.user("troll", Role::member, "elsewhere").reason() == Reason::banned);
+  club.relay.clock_step = 600s;
+  CHECK(club.user("troll").joined());
+}
+
+TEST_CASE("a ban that cannot be stored does not happen") {
+  Club club;
+  Member& moderator = club.user("mod", Role::moderator);
+  Member& troll = club.user("troll");
+  club.relay.disk.full = true;
+  CHECK(club.moderate(moderator, Moderation::ban, troll.id()) == Status::failed);
+  CHECK(troll.joined());
+  CHECK(club.relay.desk().sanctions().empty());
+}
+
+TEST_CASE("a host's ban holds in its room and nowhere else") {
+  Club club;
+  Member& host = club.join({.mode = JoinMode::open_private});
+  const JoinOptions guest{.device_secret = wire::Key{2}, .invite = host.room().invite};
+  CHECK(club.moderate(host, Moderation::ban, club.join(guest).id()) == Status::ok);
+  CHECK(club.join(guest).reason() == Reason::banned);
+  Member& outside = club.join({.device_secret = guest.device_secret});
+  CHECK(outside.joined());
+  CHECK(club.relay.disk.sanctions.empty());
+
+  club.join(host, {});
+  CHECK(club.moderate(host, Moderation::kick, outside.id()) == Status::denied);
+}
+
+TEST_CASE("a mute stops chat and voice, follows its member, and ends when lifted or due") {
+  Club club;
+  Member& moderator = club.user("mod", Role::moderator);
+  REQUIRE(club.moderate(moderator, Moderation::mute, club.user("troll").id(), 5s) == Status::ok);
+  Member& troll = club.user("troll");
+  troll.send_data(0, Buffer{1});
+  CHECK(club.say(troll) == Status::muted);
+  CHECK(troll.room().muted);
+  CHECK(moderator.chats.empty());
+  CHECK(moderator.data.empty());
+
+  SUBCASE("lifted") {
+    CHECK(club.moderate(moderator, Moderation::unmute, troll.id()) == Status::ok);
+  }
+  SUBCASE("due") { club.run_for(6s); }
+  CHECK(club.say(troll) == Status::ok);
+  CHECK(!troll.room().muted);
+}
+
+TEST_CASE("a ban on a range ends those in it, and those who move into it") {
+  Club club;
+  Member& inside = club.join({}, {.address = ip("203.0.113.9")});
+  Member& traveller = club.join();
+  club.relay.desk().add_sanction({.target = *AddressRange::parse("203.0.113.0/24")},
+                                 club.relay.instant());
+  club.run_for(100ms);
+  CHECK(inside.reason() == Reason::banned);
+  CHECK(traveller.joined());
+  traveller.line().move_to(ip("203.0.113.10"));
+  club.run_for(3s);
+  CHECK(traveller.reason() == Reason::banned);
+}
+
+TEST_CASE("a plain member who is kicked cannot walk back in, and a ban is on its address") {
+  Club club;
+  PlainMember& troll = club.enter_plain();
+  const auto identity = [&] { return club.relay.desk().members_of("1").at(0).identity; };
+  CHECK(club.relay.desk().kick(identity(), ""));
+  club.run_for(100ms);
+  troll.stand_at({});
+  club.run_for(100ms);
+  CHECK(club.relay.desk().load().members == 0);
+
+  troll.enter();
+  club.run_for(100ms);
+  club.relay.desk().add_sanction({.target = identity()}, club.relay.instant());
+  CHECK(!club.enter_plain(RoomTag{}).frames.empty());
+  troll.line().rebind();
+  troll.enter();
+  club.run_for(100ms);
+  CHECK(!troll.answered);
+}
+
+}  // namespace
+}  // namespace hiroba::sim
