@@ -5,7 +5,6 @@ It joins once: when the session ends it raises Ended, and rejoining is left to t
 
 import base64
 import contextlib
-import hmac
 import os
 import select
 import socket
@@ -16,8 +15,8 @@ from typing import Any
 
 import jwt
 
-from hiroba_session import CLOSE, GUEST, INVITE, KIND, ROOM, TOKEN, Ended, Handshake, Session
-from hiroba_wire import Event, Pose, part, text, var
+from hiroba_session import Ended, Handshake, Join, Session
+from hiroba_wire import Event, Pose
 
 REPEAT_SECONDS, ATTEMPT_SECONDS, POLL_SECONDS = 0.25, 2, 0.02
 LONGEST_HELLO = 900
@@ -45,16 +44,14 @@ def mint_token(url: str, secret: str, user: str, **claims: Any) -> str:
 
 
 class Client:
-    """Joins a room, as a guest unless it has a token. Call `run` or `wait` to keep it alive."""
+    """Joins a room; `wishes` are the fields of a Join. Call `run` or `wait` to keep it alive."""
 
-    def __init__(self, url: str, name: str, *, token: str = "", kind: str = "", room: str = "",
-                 invite: str = "", device_secret: bytes = b"", patience: float = 10) -> None:
+    def __init__(self, url: str, name: str, patience: float = 10, **wishes: Any) -> None:
         host, port, key = parse_url(url)
-        if token and not key:
-            raise ValueError("a token may be sent only to a URL that has the relay's key")
         self.key = decode_key(key) or None
-        self.device_secret = device_secret or os.urandom(32)
-        self.wishes = {TOKEN: token, KIND: kind, ROOM: room, INVITE: invite}
+        self.wishes = Join(**wishes)
+        if self.wishes.token and not key:
+            raise ValueError("a token may be sent only to a URL that has the relay's key")
         self.events: list[Event] = []  # those received; the caller may empty it
         self.hint = "unreachable"
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)[0]
@@ -76,23 +73,17 @@ class Client:
         while time.monotonic() < deadline:
             handshake = Handshake(os.urandom(8), self.key)
             for cookie in self.replies(handshake, handshake.knock):
-                if key := handshake.offered_key(cookie):
+                if handshake.offered_key(cookie):
                     break
             else:
                 continue
-            hello = handshake.hello(cookie, self.hello_parts(key))
+            hello = handshake.hello(cookie, self.wishes)
             if len(hello) > LONGEST_HELLO:
-                raise Ended("token_too_large" if self.wishes[TOKEN] else "bad_request")
+                raise Ended("token_too_large" if self.wishes.token else "bad_request")
             for welcome in self.replies(handshake, hello):
                 if session := handshake.welcome(welcome, time.monotonic()):
                     return session
         raise Ended(self.hint)
-
-    def hello_parts(self, key: bytes) -> bytes:
-        parts = b"".join(part(type_, wish.encode()) for type_, wish in self.wishes.items() if wish)
-        if not self.wishes[TOKEN]:
-            parts += part(GUEST, hmac.digest(self.device_secret, b"hiroba guest" + key, "sha256"))
-        return parts
 
     def replies(self, handshake: Handshake, datagram: bytes) -> Iterator[bytes]:
         """Repeats the datagram for the length of one attempt, and gives whatever comes back."""
@@ -143,5 +134,5 @@ class Client:
 
     def leave(self) -> None:
         for _ in range(3):
-            self.send(self.session.seal(part(CLOSE, var(1) + text(""))))
+            self.send(self.session.goodbye())
         self.socket.close()

@@ -1,8 +1,11 @@
 """The client's side of a sealed session, without I/O: bytes and the time go in, bytes come out."""
 
 import copy
+import hmac
 import itertools
+import os
 import struct
+from dataclasses import dataclass, field
 from typing import Any
 
 from dissononce.cipher.chachapoly import ChaChaPolyCipher
@@ -21,6 +24,7 @@ OPTIONS, TOKEN, GUEST, KIND, ROOM, INVITE, MODE, SESSION, IDENTITY, REFUSAL = ra
 ACK, CREDIT, STREAM, CLOSE, CHALLENGE, RESPONSE, PAUSE, POSE, _, SNAPSHOT = range(1, 11)
 
 VERSION = b"\x01"
+LEFT = 1
 REPLAY_WINDOW = 64
 STREAM_WINDOW = 32768
 PACKET_OVERHEAD = 26  # header, session id, packet number and tag
@@ -35,6 +39,27 @@ class Ended(Exception):
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
         self.reason = reason
+
+
+@dataclass
+class Join:
+    """Who joins, and where. Without a token it is a guest, and without a room it is matchmade."""
+
+    token: str = ""
+    kind: str = ""
+    room: str = ""
+    invite: str = ""
+    mode: int = 0  # 1: only join the room; 2: open a private one
+    datagram_size: int = 1200
+    device_secret: bytes = field(default_factory=lambda: os.urandom(32))
+
+    def parts(self, key: bytes) -> bytes:
+        guest = hmac.digest(self.device_secret, b"hiroba guest" + key, "sha256")
+        bodies = {OPTIONS: var(0) + var(self.datagram_size), TOKEN: self.token.encode(),
+                  GUEST: b"" if self.token else guest, KIND: self.kind.encode(),
+                  ROOM: self.room.encode(), INVITE: self.invite.encode(),
+                  MODE: bytes([self.mode]) if self.mode else b""}
+        return b"".join(part(number, body) for number, body in bodies.items() if body)
 
 
 class Handshake:
@@ -58,11 +83,11 @@ class Handshake:
         is_hint = len(datagram) > 12 and datagram.startswith(HINT + self.nonce)
         return Reader(datagram[11:]).reason() if is_hint else None
 
-    def hello(self, cookie: bytes, parts: bytes) -> bytes:
+    def hello(self, cookie: bytes, join: Join) -> bytes:
         self.noise.initialize(NKHandshakePattern(), True, self.knock + cookie,
                               rs=self.dh.create_public(cookie[19:51]))
         message = bytearray()
-        self.noise.write_message(parts, message)
+        self.noise.write_message(join.parts(cookie[19:51]), message)
         return HELLO + self.fields + cookie[51:] + message
 
     def welcome(self, datagram: bytes, now: float) -> "Session | None":
@@ -180,7 +205,7 @@ class Session:
             self.pose_packet = self.next_number, self.pending[POSE]
         self.pending.clear()
         self.send_at = now + KEEP_ALIVE_SECONDS
-        return self.seal(piece + parts)
+        return self.seal(parts + piece)
 
     def seal(self, parts: bytes) -> bytes:
         if self.next_number >= LAST_PACKET:
@@ -189,6 +214,9 @@ class Session:
         self.sealer.set_nonce(number)
         ciphertext: bytes = self.sealer.encrypt_with_ad(b"", parts)
         return self.prefix + struct.pack("<I", number) + ciphertext
+
+    def goodbye(self) -> bytes:
+        return self.seal(part(CLOSE, var(LEFT) + text("")))
 
     def ack(self, now: float) -> bytes:
         if not self.seen:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+FARTHEST = 2**23 - 1  # millimetres
 
 REASONS = {
     **dict(enumerate("none left timeout kicked banned replaced shutdown room_closed too_slow "
@@ -53,7 +54,7 @@ class Pose:
     opaque: bytes | None = None
 
     def encode(self) -> bytes:
-        millimetres = (max(-2**23, min(2**23 - 1, round(c * 1000))) for c in self.position)
+        millimetres = (max(-FARTHEST, min(FARTHEST, round(c * 1000))) for c in self.position)
         out = b"".join(c.to_bytes(3, "little", signed=True) for c in millimetres)
         info = self.age_ms | self.teleports % 8 << 12 | (self.opaque is not None) << 15
         out += struct.pack("<IBH", pack_rotation(self.rotation), self.state, info)
