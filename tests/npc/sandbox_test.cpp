@@ -180,6 +180,54 @@ TEST_CASE("the API's values print as what they are, and not as addresses") {
                 {"0 Aiko join"}) == "0: me bat#1 a Aiko ball { 0, 0, 0 } say: refused");
 }
 
+// Actors are removed, halted and cancelled under their own feet, from actions, from callbacks that
+// cannot wait and from state tables. The sanitizers make the most of this one.
+TEST_CASE("no jumble of calls can crash the relay") {
+  const std::string script = R"(
+    local T, moves, step = template("t"), nil, nil
+    local made = { room, T }
+    local function pick(list) return list[math.random(#list)] end
+    local function any() return pick({ pick(made), pick(room:members()), math.random(0, 3), "act", { 1, 0, 2 } }) end
+    local function keep(value) made[math.random(3, math.min(#made + 1, 9))] = value or room end
+    local calls = {
+      function(self) if self.founder then keep(spawn(T)) end end,
+      function() keep(actor("a" .. math.random(9))) end,
+      function() keep(request({ priority = math.random(4), queue = true }, pick(made), "act")) end,
+      function() keep(moves:start(pick(made))) end,
+      function() keep(room:spawn_object("o" .. math.random(3))) end,
+      function(self) table.sort({ 1, 2, 3 }, function() step(self) end) end,
+      function() await(math.random(4), pick(made), "act") end,
+      function() wait_for(pick({ "near", "chat", "property" }), { from = room:members()[1], timeout = 0.2 }) end,
+      function() pick(made):place({ parent = any() }) end,
+      function() pick(made):set("c", 1) end,
+      function() pick({ halt, restart, rollback, join, await, refuse, yield, tostring })(any(), any()) end,
+      function(self)
+        local it = pick({ self, pick(made) })
+        it[pick({ "remove", "cancel", "stop", "walk_to", "follow", "jump_to", "teleport", "say", "nearby" })](it, any())
+      end,
+    }
+    local succeeded = 0
+    function step(self) if pcall(pick(calls), self) then succeeded = succeeded + 1 end end
+    function T:act() for _ = 1, 4 do step(self) end end
+    function T:main() while true do step(self); yield() end end
+    T:on("near", "act")
+    moves = state_table("moves", {
+      triggers = { "c" }, rules = { { to = "b", when = "c" }, { to = "a", when = "done" } },
+      states = { { name = "a", update = step, on_end = step }, { name = "b", on_start = step, action = "act" } },
+    })
+    local director = actor("director")
+    function director:main()
+      for i = 1, 20 do local t = spawn(T); t.founder = i > 17; keep(t); wait_ticks(3) end
+      print(succeeded > 100)
+    end)";
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+    const Play how{
+        .visitors = "0 A join\n0 B join\n20 A say hi\n30 A leave", .ticks = 61, .seed = seed};
+    const Played played = play(script, how);
+    CHECK_MESSAGE(played.out == "60: true", played.err);
+  }
+}
+
 // If the two ever disagreed on what matches, the count of steps would be that of another search.
 TEST_CASE("the rehearsal of a search finds the matches that Lua finds") {
   const std::vector<std::string> pieces = {
