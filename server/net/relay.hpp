@@ -5,18 +5,11 @@
 #include <functional>
 
 #include "server/desk/desk.hpp"
+#include "server/net/socket.hpp"
 #include "server/net/statistics.hpp"
 #include "server/session/worker.hpp"
 
 namespace hiroba::net {
-
-struct SocketOptions {
-  std::optional<IpAddress> address;  // Nothing is every address, of IPv6 too if the host has it.
-  std::uint16_t port = 0;            // 0 picks a free one.
-  std::size_t buffer_bytes = 4 << 20;
-  bool steering = true;      // Without it there is one socket, and so one worker.
-  bool segmentation = true;  // UDP_SEGMENT.
-};
 
 struct RelayOptions {
   SocketOptions sockets;

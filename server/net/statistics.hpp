@@ -44,10 +44,13 @@ struct ThreadStatistics {
   Time heartbeat;           // When the thread published this. An idle thread does so too.
 };
 
+// Adds everything up, and keeps the older heartbeat.
+void accumulate(ThreadStatistics& total, const ThreadStatistics& part);
+
 struct Statistics {
   ThreadStatistics desk;
   std::vector<ThreadStatistics> workers;
-  ThreadStatistics total;  // The sum of the others, with the oldest of their heartbeats.
+  ThreadStatistics total;  // The others, accumulated.
 };
 
 }  // namespace hiroba::net
