@@ -1,0 +1,51 @@
+"""Fixtures that run the real daemon on free ports."""
+
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.plain import PlainClient  # noqa: E402
+from support.relay import Relay  # noqa: E402
+
+
+@pytest.fixture
+def start_relay(tmp_path):
+    """Starts a relay, given Relay's arguments. It is stopped, and must exit cleanly, afterwards."""
+    relays = []
+    numbers = itertools.count()
+
+    def start(*flags, **options):
+        relays.append(Relay(tmp_path / f"relay-{next(numbers)}", *flags, **options))
+        return relays[-1].start()
+
+    yield start
+    problems = [problem for relay in relays if (problem := relay.close())]
+    assert not problems, "\n".join(problems)
+
+
+@pytest.fixture
+def relay(start_relay):
+    """A relay with the default settings and two workers."""
+    return start_relay()
+
+
+@pytest.fixture(params=[1, 3], ids=["one-worker", "three-workers"])
+def workers(request):
+    """Runs a test twice: start_relay(workers=workers)."""
+    return request.param
+
+
+@pytest.fixture
+def plain():
+    """Makes plain clients, given PlainClient's arguments, and closes them afterwards."""
+    clients = []
+
+    def connect(relay, **options):
+        clients.append(PlainClient(relay, **options))
+        return clients[-1]
+
+    yield connect
+    for client in clients:
+        client.socket.close()
