@@ -81,6 +81,9 @@ std::optional<std::string> find_fault(const Plan& plan) {
                        kMaxResidents);
   }
   if (!wire::is_label(plan.kind, 48)) return "--kind must be the name of a kind";
+  if (!wire::is_utf8(plan.token_key_id) || !wire::is_utf8(plan.token_audience)) {
+    return "--token-kid and --token-audience must be UTF-8";
+  }
   if (plan.chat_interval > Seconds{} && plan.chat_interval < Seconds{0.05}) {
     return "--chat-interval must be 0, for no chat, or at least 0.05";
   }

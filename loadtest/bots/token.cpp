@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
-#include "protocol/bytes.hpp"
 #include "protocol/text.hpp"
 #include "protocol/url.hpp"
+#include "server/desk/token.hpp"
 
 namespace hiroba::bots {
 namespace {
@@ -15,27 +14,17 @@ namespace {
 constexpr std::chrono::minutes kTokenLifetime{5};
 constexpr std::size_t kMaxSecretSize = 4096;
 
-std::string token_segment(const nlohmann::json& object) {
-  return wire::to_base64url(
-      wire::as_bytes(object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
-}
-
 }  // namespace
 
 std::string mint_token(const Plan& plan, std::string_view subject,
                        std::chrono::system_clock::time_point now) {
-  nlohmann::json header{{"alg", "HS256"}};
-  if (!plan.token_key_id.empty()) header["kid"] = plan.token_key_id;
-  const std::string audience = plan.token_audience.empty()
-                                   ? wire::to_base64url(*wire::parse_url(plan.target)->key)
-                                   : plan.token_audience;
-  const nlohmann::json claims{{"sub", subject},
-                              {"aud", audience},
-                              {"exp", std::chrono::system_clock::to_time_t(now + kTokenLifetime)}};
-  const std::string body = token_segment(header) + '.' + token_segment(claims);
-  const wire::Key signature =
-      wire::hmac_sha256(wire::as_bytes(plan.token_secret), {wire::as_bytes(body)});
-  return body + '.' + wire::to_base64url(signature);
+  const desk::Claims claims{
+      .subject = std::string(subject),
+      .audience = plan.token_audience.empty()
+                      ? wire::to_base64url(*wire::parse_url(plan.target)->key)
+                      : plan.token_audience,
+      .expires = std::chrono::floor<std::chrono::seconds>(now) + kTokenLifetime};
+  return desk::mint_token(claims, plan.token_secret, plan.token_key_id);
 }
 
 std::string read_secret(const std::string& path) {
