@@ -46,7 +46,8 @@ void describe_load(CLI::App& app, Plan& plan) {
         ->default_str(fmt::format("{}", value.count()));
   };
   app.add_option("TARGET", plan.target, "The relay: hiroba://HOST:PORT/?key=KEY, or HOST:PORT")
-      ->required();
+      ->required()
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   count("--rooms", plan.rooms, "Rooms to fill");
   count("--members", plan.members, "Bots in each room");
   seconds("--duration", plan.duration, "How long to measure; 0 is until interrupted");
@@ -112,6 +113,8 @@ int execute(int argc, char** argv) {
   Command command;
   CLI::App app("Bots that join a Hiroba relay, walk, chat and check what they receive.",
                "hiroba-load");
+  // So that a script's defaults can be overridden by the arguments that it passes on.
+  app.option_defaults()->take_last();
   describe_load(app, command.plan);
   describe_rest(app, command);
   try {

@@ -33,14 +33,6 @@ void raise_file_limit(std::size_t sockets) {
 
 }  // namespace
 
-Batch::Batch() {
-  for (std::size_t i = 0; i < kBatchSize; ++i) {
-    vectors[i] = {buffers[i].data(), buffers[i].size()};
-    headers[i].msg_hdr.msg_iov = &vectors[i];
-    headers[i].msg_hdr.msg_iovlen = 1;
-  }
-}
-
 Network::Network(const wire::Url& target, std::size_t sockets) {
   raise_file_limit(sockets);
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_DGRAM};
@@ -71,26 +63,11 @@ bool Network::poll() {
   for (int i = 0; i < ready; ++i) {
     const Socket& socket = *static_cast<Socket*>(events[i].data.ptr);
     // An ICMP error fails one call. The epoll is level-triggered, so what is behind it comes next.
-    const int count =
-        recvmmsg(socket.descriptor_, incoming_.headers.data(), kBatchSize, 0, nullptr);
-    if (count <= 0) continue;
-    std::array<Bytes, kBatchSize> datagrams;
-    for (int n = 0; n < count; ++n) {
-      datagrams[n] = Bytes(incoming_.buffers[n]).first(incoming_.headers[n].msg_len);
-    }
-    socket.reader_(std::span(datagrams).first(count));
-    more |= count == kBatchSize;
+    const std::span<const Bytes> datagrams = incoming_.receive(socket.descriptor_);
+    if (!datagrams.empty()) socket.reader_(datagrams);
+    more |= datagrams.size() == kBatchSize;
   }
   return more;
-}
-
-void Network::flush() {
-  for (std::size_t next = 0; next < queued_;) {
-    const int sent =
-        sendmmsg(queued_for_, &outgoing_.headers[next], static_cast<unsigned>(queued_ - next), 0);
-    next += std::max(sent, 1);
-  }
-  queued_ = 0;
 }
 
 bool Socket::open() {
@@ -109,7 +86,7 @@ bool Socket::open() {
 
 void Socket::close() {
   if (descriptor_ < 0) return;
-  if (network_.queued_for_ == descriptor_) network_.flush();
+  network_.flush();
   earlier_drops_ = drops();
   ::close(std::exchange(descriptor_, -1));
 }
@@ -122,13 +99,7 @@ void Socket::enlarge_buffers() {
 
 void Socket::send(Bytes datagram) { ::send(descriptor_, datagram.data(), datagram.size(), 0); }
 
-void Socket::queue(Bytes datagram) {
-  if (network_.queued_for_ != descriptor_ || network_.queued_ == kBatchSize) network_.flush();
-  network_.queued_for_ = descriptor_;
-  const std::size_t index = network_.queued_++;
-  std::ranges::copy(datagram, network_.outgoing_.buffers[index].begin());
-  network_.outgoing_.vectors[index].iov_len = datagram.size();
-}
+void Socket::queue(Bytes datagram) { network_.outgoing_.add(descriptor_, datagram); }
 
 std::uint64_t Socket::drops() const {
   std::array<std::uint32_t, SK_MEMINFO_VARS> memory{};

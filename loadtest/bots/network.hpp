@@ -4,26 +4,12 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <functional>
 
-#include "protocol/header.hpp"
+#include "loadtest/bots/batch.hpp"
 #include "protocol/url.hpp"
 
 namespace hiroba::bots {
-
-inline constexpr std::size_t kBatchSize = 64;
-
-// Datagrams for one recvmmsg() or sendmmsg().
-struct Batch {
-  Batch();
-  Batch(const Batch&) = delete;
-  Batch& operator=(const Batch&) = delete;
-
-  std::array<mmsghdr, kBatchSize> headers{};
-  std::array<iovec, kBatchSize> vectors{};
-  std::array<std::array<std::uint8_t, wire::kMaxDatagramSize + 1>, kBatchSize> buffers{};
-};
 
 class Network {
  public:
@@ -34,7 +20,7 @@ class Network {
   // Hands what has arrived to the sockets' readers. True if there may be more.
   bool poll();
   // Sends what Socket::queue() has gathered.
-  void flush();
+  void flush() { outgoing_.flush(); }
 
  private:
   friend class Socket;
@@ -42,10 +28,8 @@ class Network {
   sockaddr_storage target_{};
   socklen_t target_size_ = 0;
   int epoll_ = -1;
-  Batch incoming_;
-  Batch outgoing_;
-  std::size_t queued_ = 0;
-  int queued_for_ = -1;
+  ReceiveBatch incoming_;
+  SendBatch outgoing_;
 };
 
 class Socket {

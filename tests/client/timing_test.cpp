@@ -179,6 +179,18 @@ TEST_CASE("locked to any phase, each tick gets one pose, and a fresh one") {
   }
 }
 
+TEST_CASE("a relay that is too far behind to report a lead is not sent poses any faster") {
+  const Time start{100s};
+  client::TickLock lock(kPeriod, start);
+  std::uint32_t turns = 0;
+  for (; lock.opening() < start + 100s; ++turns) {
+    lock.handle_sent(turns, lock.opening());
+    lock.take_turn(lock.opening(), {});
+    lock.handle_lead(turns, {});
+  }
+  CHECK(turns < 3030);
+}
+
 TEST_CASE("jitter widens the tick lock's margin") {
   Lockstep jittery{.jitter = 10ms};
   jittery.run();

@@ -44,6 +44,7 @@ void Mirror::apply(const wire::event::Spawn& spawn) {
   if (spawn.entity == EntityId::none) return;
   remove(spawn.entity, Reason::none);
   Entity& entity = room_.entities[spawn.entity];
+  if (spawn.entity == room_.self) self_ = &entity;
   entity.id = spawn.entity;
   entity.type = spawn.type;
   entity.role = spawn.role;
@@ -89,6 +90,7 @@ void Mirror::remove(EntityId entity, Reason reason) {
     *binding = {};
     high_slots_.erase(track->second.slot);
   }
+  if (track->second.entity == self_) self_ = nullptr;
   tracks_.erase(track);
   const auto gone = room_.entities.extract(entity);
   notify(callbacks_.on_despawn, gone.mapped(), reason);
@@ -149,8 +151,12 @@ void Mirror::move(std::uint64_t slot, wire::PoseView pose, Tick tick, std::uint3
   notify(callbacks_.on_pose, update);
 }
 
-void Mirror::move_own(EntityId entity, const Pose& pose, Bytes opaque) {
-  const auto own = room_.entities.find(entity);
+void Mirror::move_self(const Pose& pose, Bytes opaque) {
+  if (self_ != nullptr) set_latest(*self_, pose, opaque);
+}
+
+void Mirror::move_own(EntityId object, const Pose& pose, Bytes opaque) {
+  const auto own = room_.entities.find(object);
   if (own != room_.entities.end()) set_latest(own->second, pose, opaque);
 }
 

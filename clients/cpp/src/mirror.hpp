@@ -36,7 +36,8 @@ class Mirror {
   // One pose of the snapshot in that packet.
   void move(std::uint64_t slot, wire::PoseView pose, Tick tick, std::uint32_t packet, Time now);
   // What this client moves does not come back to it.
-  void move_own(EntityId entity, const Pose& pose, Bytes opaque);
+  void move_self(const Pose& pose, Bytes opaque);
+  void move_own(EntityId object, const Pose& pose, Bytes opaque);
 
   const RoomState& room() const { return room_; }
   const Entity* find(EntityId entity) const;
@@ -67,6 +68,7 @@ class Mirror {
 
   const Callbacks& callbacks_;
   bool keep_poses_;
+  Entity* self_ = nullptr;
   std::vector<Binding> low_slots_;
   std::map<std::uint64_t, Binding> high_slots_;
   std::map<EntityId, Track> tracks_;

@@ -68,12 +68,12 @@ wire::Fixed32 OutgoingPose::time_ms() const {
 void PoseSender::set_own(Pose pose, Time captured, Bytes opaque, bool teleport) {
   pose.teleports = teleports_ = count_teleport(teleports_, teleport);
   own_.set(pose, captured, opaque);
-  mirror_.move_own(mirror_.room().self, pose, own_.view().opaque());
+  mirror_.move_self(pose, own_.view().opaque());
 }
 
 void PoseSender::show_own() {
   if (!own_.is_set()) return;
-  mirror_.move_own(mirror_.room().self, own_.view().decode(), own_.view().opaque());
+  mirror_.move_self(own_.view().decode(), own_.view().opaque());
 }
 
 bool PoseSender::set_object(EntityId object, Pose pose, Time captured, Bytes opaque,

@@ -6,8 +6,8 @@ namespace hiroba::client {
 namespace {
 
 constexpr std::chrono::milliseconds kLeastMargin{1};
-// A busy relay reads its socket about every 2 ms, which shows as this much deviation.
-constexpr std::chrono::microseconds kFirstDeviation{500};
+// How often a busy relay reads its socket. A lead is short by up to this much.
+constexpr Duration kReadInterval = std::chrono::milliseconds(2);
 
 // In [0, period).
 Duration phase_of(Duration offset, Duration period) { return (offset % period + period) % period; }
@@ -37,11 +37,15 @@ void TickLock::handle_lead(std::uint32_t packet, Duration lead) {
   if (!locked_) {
     locked_ = true;
     cut_off_ = sample;
-    deviation_ = kFirstDeviation;
+    deviation_ = kReadInterval / 4;
     return;
   }
-  const Duration error = phase_of(sample - cut_off_ + period_ / 2, period_) - period_ / 2;
-  cut_off_ = sample - error + error / 8;
+  Duration error = phase_of(sample - cut_off_ + period_ / 2, period_) - period_ / 2;
+  cut_off_ = sample - error;
+  // A relay that is behind reports no lead however early the pose was. Chasing that in full would
+  // shorten every tick, and send it more just when it has too much.
+  if (lead == Duration{}) error = std::max(error, -kReadInterval);
+  cut_off_ += error / 8;
   deviation_ += (std::chrono::abs(error) - deviation_) / 8;
 }
 
