@@ -56,6 +56,14 @@ namespace Hiroba.Session
             item.Encoded.Raw(scratch.Written);
         }
 
+        // The member's pose may have been set before it had an entity.
+        public void CopyOwnTo(Entity self)
+        {
+            var encoded = new Reader(own.Encoded.Buffer, 0, own.Encoded.Size);
+            WirePose read = PoseCodec.Read(ref encoded);
+            if (encoded.Ok) self.SetLatest(read.Pose, read.Opaque.Rest);
+        }
+
         public void Forget(Entity entity) => items.Remove(Find(entity));
 
         // The member's pose outlasts a session, and goes out again in the next.

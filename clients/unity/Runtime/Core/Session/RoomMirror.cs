@@ -110,8 +110,6 @@ namespace Hiroba.Session
         bool HandleJoined(Reader body)
         {
             room.Self = body.Var();
-            // A pose that overtook the Profile had no member to move.
-            poses.Restart();
             return body.Ok && room.Self != 0;
         }
 
@@ -130,6 +128,7 @@ namespace Hiroba.Session
             if (!body.Ok || entity.Id == 0 || room.Find(entity.Id) != null) return false;
 
             Place(entity, placing);
+            if (entity.Id == room.Self) poses.CopyOwnTo(entity);
             room.EntityMap.Add(entity.Id, entity);
             bySlot[entity.Slot] = entity;
             events.RaiseSpawn(entity);

@@ -173,12 +173,9 @@ namespace Hiroba.Session
             if (challenge.HasValue) packet.U8((byte)PacketPart.Response).Var(8).U64(challenge.Value);
             challenge = null;
             if (member.Paused) packet.U8((byte)PacketPart.Pause).Var(0);
-            // The Profile must reach the relay before anything else can mean something.
-            bool announced = member.Room.Self != 0;
-            if (!announced) Link.AddStream(packet);
             member.Poses.Write(packet, Link.NextNumber);
             member.Data.Write(packet);
-            if (announced) Link.AddStream(packet);
+            Link.AddStream(packet);
             FinishPacket(now);
         }
 
