@@ -4,10 +4,10 @@ import http.client
 import json
 import os
 import re
-import signal
 import subprocess
 import time
 from pathlib import Path
+from signal import SIGINT, SIGKILL
 from urllib.parse import parse_qs, urlsplit
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -152,12 +152,12 @@ class Relay:
         self._ended_by_test = True
         return self.process.wait(PATIENCE)
 
-    def stop(self, number=signal.SIGINT):
+    def stop(self, number=SIGINT):
         self.signal(number)
         return self.wait()
 
     def kill(self):
-        self.stop(signal.SIGKILL)
+        self.stop(SIGKILL)
 
     def close(self):
         """Says what went wrong if the relay crashed, hung or failed a sanitizer's last check."""
@@ -166,5 +166,5 @@ class Relay:
         try:
             code = self.stop()
         except subprocess.TimeoutExpired:
-            code = self.stop(signal.SIGKILL)
+            code = self.stop(SIGKILL)
         return None if code == 0 else f"the relay exited with {code}:\n{self.log_text()[-4000:]}"
