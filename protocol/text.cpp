@@ -9,6 +9,16 @@ namespace {
 
 constexpr int kBase64Variant = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
 
+bool all_code_points(std::string_view text, bool (*accept)(char32_t)) {
+  for (Reader in(as_bytes(text)); !in.empty();) {
+    const auto point = read_code_point(in);
+    if (!point || !accept(*point)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 std::optional<char32_t> read_code_point(Reader& in) {
   const auto lead = in.fixed<std::uint8_t>();
   const int length = std::countl_one(lead);
@@ -26,16 +36,6 @@ std::optional<char32_t> read_code_point(Reader& in) {
   if (point < kSmallest[length] || point > 0x10ffff || surrogate) return std::nullopt;
   return point;
 }
-
-bool all_code_points(std::string_view text, bool (*accept)(char32_t)) {
-  for (Reader in(as_bytes(text)); !in.empty();) {
-    const auto point = read_code_point(in);
-    if (!point || !accept(*point)) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 bool is_utf8(std::string_view text) {
   return all_code_points(text, [](char32_t) { return true; });

@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "hiroba/types.hpp"
+#include "protocol/bytes.hpp"
 
 namespace hiroba::wire {
 
-// Well-formed: no overlong forms, no surrogates, nothing past U+10FFFF.
+// Nothing unless it is well-formed: no overlong form, no surrogate, not past U+10FFFF.
+std::optional<char32_t> read_code_point(Reader& in);
 bool is_utf8(std::string_view text);
 
 // Fit to name a room or a user: 1 to `max_bytes` of UTF-8 with no control characters.

@@ -1,0 +1,196 @@
+#include "server/app/daemon.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include "protocol/url.hpp"
+#include "server/app/error.hpp"
+#include "server/app/systemd.hpp"
+#include "server/app/version.hpp"
+#include "server/net/socket_address.hpp"
+
+namespace hiroba::app {
+namespace {
+
+// More would mostly idle, and in a container the cores counted may not be ours to use.
+constexpr int kMostDefaultWorkers = 8;
+
+// One core is left for the front desk, the HTTP thread and the kernel.
+std::size_t default_workers() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return 1;
+  return std::clamp(CPU_COUNT(&cores) - 1, 1, kMostDefaultWorkers);
+}
+
+std::optional<IpAddress> listen_address(const HostPort& listen) {
+  if (listen.host.empty()) return std::nullopt;
+  if (const auto address = net::resolve(listen.host)) return address;
+  throw UsageError(
+      fmt::format("listen is {}, but no address has that name", in_quotes(to_string(listen))));
+}
+
+}  // namespace
+
+Daemon::Daemon(ConfigSources sources, MainThread main)
+    : sources_(std::move(sources)),
+      main_(std::move(main)),
+      setup_(load_setup(sources_)),
+      started_with_(setup_.config),
+      settings_(std::make_shared<Settings>(started_with_.core)),
+      log_(started_with_.log_format, started_with_.log_level),
+      state_(started_with_.state_dir),
+      keys_(state_.keys(started_with_, random_)),
+      admin_token_(state_.admin_token(started_with_, random_)) {
+  const bool keeps_bans = state_.claim_sanctions();
+  try {
+    relay_.emplace(relay_options(), log_);
+  } catch (const std::system_error& error) {
+    const bool taken = error.code() == std::errc::address_in_use;
+    throw std::runtime_error(
+        fmt::format("cannot listen on UDP {}: {}; {}choose another with --listen",
+                    to_string(started_with_.listen), error.code().message(),
+                    taken ? "stop what has that port, or " : ""));
+  }
+  http_.emplace(http_options(), *relay_, log_);
+
+  log_warnings();
+  if (!keeps_bans)
+    log_.warn("another relay has this state folder, so this one cannot store bans",
+              {{"state_dir", started_with_.state_dir}});
+  log_.info("ready", {{"version", kVersion},
+                      {"udp", to_string(relay_->local_endpoint())},
+                      {"console", http_->url()},
+                      {"workers", relay_->workers()},
+                      {"url", join_url()}});
+  notify_systemd("READY=1");
+}
+
+Daemon::~Daemon() {
+  // The relay's threads may still be answering the HTTP side, so they stop first.
+  relay_->stop();
+  log_.info("stopped");
+}
+
+net::RelayOptions Daemon::relay_options() {
+  const Config& config = started_with_;
+  return {.sockets = {listen_address(config.listen), config.listen.port, config.socket_buffer_bytes,
+                      config.steering, config.segmentation},
+          .desk = {settings_, keys_, config.workers != 0 ? config.workers : default_workers(),
+                   &state_, state_.sanctions()},
+          .make_script_engine = [this](Counters& counters) {
+            auto engine = std::make_unique<npc::Engine>(log_, random_, counters, setup_.scripts);
+            engines_.push_back(engine.get());
+            return engine;
+          }};
+}
+
+http::ServiceOptions Daemon::http_options() {
+  http::Hooks hooks{.ready = [this] { return !draining_; },
+                    .drain =
+                        [this](std::optional<Duration> grace) {
+                          draining_ = true;
+                          main_.post([this, grace] { drain(grace); });
+                        },
+                    .reload =
+                        [this](std::function<void(http::ReloadOutcome)> done) {
+                          main_.post([this, done = std::move(done)] { done(reload()); });
+                        }};
+  return {started_with_.http.host,
+          started_with_.http.port,
+          {kVersion, kCommit, kCompiler},
+          std::move(hooks),
+          http_configuration()};
+}
+
+http::Configuration Daemon::http_configuration() const {
+  return {settings_, admin_token_, join_url(), last_reload_failed_};
+}
+
+std::string Daemon::join_url() const {
+  const Endpoint local = relay_->local_endpoint();
+  HostPort address = setup_.config.public_address;
+  if (address.host.empty())
+    address.host = net::is_wildcard(local.address) ? "127.0.0.1" : to_string(local.address);
+  return wire::to_string(
+      {address.host, address.port != 0 ? address.port : local.port, keys_.front().public_key});
+}
+
+std::string Daemon::banner(bool with_token) const {
+  const std::string where =
+      setup_.config.admin_token.empty() ? state_.admin_file().string() : "the config";
+  return fmt::format("Hiroba {} is running.\n  join:    {}\n  console: {}{}\n", kVersion,
+                     join_url(), http_->url(),
+                     with_token ? "#token=" + admin_token_ : " (its token is in " + where + ")");
+}
+
+void Daemon::log_warnings() {
+  for (const std::string& warning : setup_.warnings)
+    log_.warn("check the config", {{"detail", warning}});
+}
+
+http::ReloadOutcome Daemon::reload() {
+  http::ReloadOutcome outcome;
+  try {
+    // Everything that can fail comes before anything is changed.
+    Setup setup = load_setup(sources_, setup_.scripts);
+    auto keys = state_.keys(setup.config, random_);
+    auto admin_token = state_.admin_token(setup.config, random_);
+    outcome.needs_restart = keys_needing_restart(started_with_, setup.config);
+    apply(std::move(setup), std::move(keys), std::move(admin_token));
+  } catch (const std::runtime_error& error) {
+    outcome.error = error.what();
+  }
+  last_reload_failed_ = outcome.error.has_value();
+  http_->configure(http_configuration());
+
+  for (const std::string& key : outcome.needs_restart)
+    log_.warn("a change needs a restart", {{"key", key}});
+  if (outcome.error) {
+    log_.error("reload refused; the old config stays", {{"error", *outcome.error}});
+  } else {
+    log_.info("reloaded");
+  }
+  return outcome;
+}
+
+void Daemon::apply(Setup setup, std::vector<wire::KeyPair> keys, std::string admin_token) {
+  setup_ = std::move(setup);
+  setup_.config.core.tick_rate = started_with_.core.tick_rate;
+  settings_ = std::make_shared<Settings>(setup_.config.core);
+  keys_ = std::move(keys);
+  admin_token_ = std::move(admin_token);
+  log_.set_level(setup_.config.log_level);
+  log_warnings();
+
+  for (std::size_t i = 0; i < engines_.size(); ++i) {
+    relay_->on_worker(WorkerId(i), [settings = settings_, scripts = setup_.scripts,
+                                    engine = engines_[i]](session::Worker& worker, Time) {
+      worker.set_settings(settings);
+      engine->set_catalog(scripts);
+    });
+  }
+  relay_->on_desk([settings = settings_, current = keys_](desk::Desk& desk, desk::Instant) {
+    desk.set_settings(settings);
+    desk.set_keys(current);
+  });
+}
+
+void Daemon::drain(std::optional<Duration> grace) {
+  const Duration span = grace.value_or(setup_.config.drain_grace);
+  const Time ends = std::chrono::steady_clock::now() + span;
+  if (ends >= drain_ends_) return;
+  drain_ends_ = ends;
+  draining_ = true;
+  relay_->on_desk([span](desk::Desk& desk, desk::Instant) { desk.drain(span); });
+  log_.info("draining", {{"grace_ms", span / std::chrono::milliseconds(1)}});
+  notify_systemd("STOPPING=1");
+  main_.on_drain();
+}
+
+void Daemon::when_empty(std::function<void()> done) {
+  relay_->on_desk([done = std::move(done)](desk::Desk& desk, desk::Instant) {
+    if (desk.load().rooms == 0 && desk.load().members == 0) done();
+  });
+}
+
+}  // namespace hiroba::app

@@ -1,0 +1,66 @@
+// A running relay and its HTTP side, and what an operator does to them: reload and drain. Only the
+// main thread calls it.
+#pragma once
+
+#include <atomic>
+
+#include "server/app/logger.hpp"
+#include "server/app/setup.hpp"
+#include "server/app/state.hpp"
+#include "server/http/service.hpp"
+#include "server/net/relay.hpp"
+#include "server/npc/engine.hpp"
+
+namespace hiroba::app {
+
+class Daemon {
+ public:
+  struct MainThread {
+    // Any thread may call this, to have something run there.
+    std::function<void(std::function<void()>)> post;
+    // A drain has begun. From now on, ask when_empty() now and then.
+    std::function<void()> on_drain;
+  };
+
+  // Starts serving, or throws.
+  Daemon(ConfigSources sources, MainThread main);
+  ~Daemon();
+
+  // How to join it and where its console is.
+  std::string banner(bool with_token) const;
+
+  http::ReloadOutcome reload();
+  // With the configured grace unless one is given. A later call can only bring the end nearer.
+  void drain(std::optional<Duration> grace);
+  bool draining() const { return draining_; }
+  // Calls `done`, on another thread, if no room or member is left.
+  void when_empty(std::function<void()> done);
+
+ private:
+  net::RelayOptions relay_options();
+  http::ServiceOptions http_options();
+  http::Configuration http_configuration() const;
+  std::string join_url() const;
+  void apply(Setup setup, std::vector<wire::KeyPair> keys, std::string admin_token);
+  void log_warnings();
+
+  ConfigSources sources_;
+  MainThread main_;
+  Setup setup_;
+  const Config started_with_;
+  SharedSettings settings_;
+  Logger log_;
+  SystemRandom random_;
+  StateFolder state_;
+  std::vector<wire::KeyPair> keys_;
+  std::string admin_token_;
+  bool last_reload_failed_ = false;
+  std::atomic<bool> draining_ = false;
+  Time drain_ends_ = Time::max();
+
+  std::vector<npc::Engine*> engines_;  // By worker, which owns its own.
+  std::optional<net::Relay> relay_;
+  std::optional<http::Service> http_;
+};
+
+}  // namespace hiroba::app

@@ -1,0 +1,89 @@
+#include "server/app/logger.hpp"
+
+#include <spdlog/async.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "protocol/text.hpp"
+
+namespace hiroba::app {
+namespace {
+
+constexpr std::size_t kQueuedLines = 2048;
+constexpr char32_t kReplacement = 0xfffd;
+
+bool disturbs_a_terminal(char32_t c) {
+  const bool control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
+  const bool direction = c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x2066 && c <= 0x2069);
+  return control || direction || (c >= 0x2028 && c <= 0x202e);
+}
+
+spdlog::level::level_enum spdlog_level(LogLevel level) {
+  return static_cast<spdlog::level::level_enum>(spdlog::level::debug + raw(level));
+}
+
+}  // namespace
+
+std::string in_quotes(std::string_view text) {
+  std::string out = "\"";
+  while (!text.empty()) {
+    wire::Reader in(wire::as_bytes(text));
+    const auto point = wire::read_code_point(in);
+    const std::size_t size = point ? text.size() - in.peek().size() : 1;
+    if (!point || disturbs_a_terminal(*point)) {
+      out += fmt::format("\\u{:04x}", std::uint32_t{point.value_or(kReplacement)});
+    } else {
+      if (*point == '"' || *point == '\\') out += '\\';
+      out += text.substr(0, size);
+    }
+    text.remove_prefix(size);
+  }
+  return out + '"';
+}
+
+std::string plain_or_quoted(std::string_view text) {
+  std::string escaped = in_quotes(text);
+  const bool plain = !text.empty() && escaped.size() == text.size() + 2 &&
+                     text.find_first_of(" =") == std::string::npos;
+  return plain ? std::string(text) : std::move(escaped);
+}
+
+std::string format_log_line(LogFormat format, std::string_view message,
+                            std::span<const LogField> fields) {
+  const bool json = format == LogFormat::json;
+  std::string line = json ? "\"message\":" + in_quotes(message) : std::string(message);
+  for (const LogField& field : fields) {
+    line += json ? fmt::format(",\"{}\":{}", field.name,
+                               field.numeric ? field.value : in_quotes(field.value))
+                 : fmt::format(" {}={}", field.name, plain_or_quoted(field.value));
+  }
+  return line;
+}
+
+struct Logger::Parts {
+  // Its destructor writes what is still queued.
+  std::shared_ptr<spdlog::details::thread_pool> thread =
+      std::make_shared<spdlog::details::thread_pool>(kQueuedLines, 1);
+  std::shared_ptr<spdlog::async_logger> logger = std::make_shared<spdlog::async_logger>(
+      "hiroba", std::make_shared<spdlog::sinks::stderr_sink_mt>(), thread,
+      spdlog::async_overflow_policy::overrun_oldest);
+};
+
+Logger::Logger(LogFormat format, LogLevel level)
+    : format_(format), parts_(std::make_unique<Parts>()) {
+  parts_->logger->set_pattern(format == LogFormat::json
+                                  ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v})"
+                                  : "%Y-%m-%dT%T.%eZ %-7l %v",
+                              spdlog::pattern_time_type::utc);
+  set_level(level);
+}
+
+Logger::~Logger() = default;
+
+void Logger::set_level(LogLevel level) { parts_->logger->set_level(spdlog_level(level)); }
+
+void Logger::write(LogLevel level, std::string_view message, std::span<const LogField> fields) {
+  if (!parts_->logger->should_log(spdlog_level(level))) return;
+  parts_->logger->log(spdlog_level(level), format_log_line(format_, message, fields));
+}
+
+}  // namespace hiroba::app

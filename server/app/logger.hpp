@@ -1,0 +1,37 @@
+// The log, on standard error, as text or as JSON lines. A line is always one line, whatever a user
+// wrote.
+#pragma once
+
+#include <memory>
+
+#include "server/app/config.hpp"
+
+namespace hiroba::app {
+
+// As a JSON string. Control characters and direction overrides are escaped, and bytes that are not
+// UTF-8 replaced, so that it cannot disturb a terminal. Japanese and emoji stay as they are.
+std::string in_quotes(std::string_view text);
+// Only if it needs to be, to be read as one word.
+std::string plain_or_quoted(std::string_view text);
+
+// What follows the time and the level.
+std::string format_log_line(LogFormat format, std::string_view message,
+                            std::span<const LogField> fields);
+
+// Lines are written by a thread of its own. If that falls behind, the oldest are lost: a stuck
+// pipe must not stop a tick.
+class Logger final : public Log {
+ public:
+  Logger(LogFormat format, LogLevel level);
+  ~Logger() override;
+
+  void set_level(LogLevel level);
+  void write(LogLevel level, std::string_view message, std::span<const LogField> fields) override;
+
+ private:
+  struct Parts;
+  LogFormat format_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace hiroba::app

@@ -1,0 +1,17 @@
+#include "server/app/setup.hpp"
+
+#include "server/app/error.hpp"
+
+namespace hiroba::app {
+
+Setup load_setup(const ConfigSources& sources, const npc::Catalog& running) {
+  auto [config, warnings] = load_config(sources);
+  npc::LoadedScripts scripts = npc::load_scripts(config.core, running);
+  std::string faults;
+  for (const std::string& error : scripts.errors) faults += error + '\n';
+  if (!faults.empty()) throw UsageError(std::string(trimmed(faults)));
+  warnings.insert(warnings.end(), scripts.warnings.begin(), scripts.warnings.end());
+  return {std::move(config), std::move(scripts.catalog), std::move(warnings)};
+}
+
+}  // namespace hiroba::app

@@ -1,0 +1,20 @@
+// The config and the scripts that it names, read and checked: at the start, on a reload, and by
+// `hiroba check`.
+#pragma once
+
+#include "server/app/config.hpp"
+#include "server/npc/catalog.hpp"
+
+namespace hiroba::app {
+
+struct Setup {
+  Config config;
+  npc::Catalog scripts;
+  std::vector<std::string> warnings;
+};
+
+// Throws a UsageError with a line for each fault. Scripts that have not changed since `running` are
+// shared with it, so that their rooms play on.
+Setup load_setup(const ConfigSources& sources, const npc::Catalog& running = {});
+
+}  // namespace hiroba::app
