@@ -70,6 +70,7 @@ std::string read_text_file(const fs::path& path) {
     throw refuse("is UTF-16; save it as UTF-8");
   if (text.find('\0') != std::string::npos) throw refuse("is not UTF-8 text");
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

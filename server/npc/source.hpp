@@ -33,7 +33,8 @@ struct Source {
 // Follows each include("name") that is written out in the text. Throws ScriptError.
 Source read_source(const std::filesystem::path& path);
 
-// A UTF-8 text file of bounded size, without its BOM. Throws ScriptError.
+// A UTF-8 text file of bounded size, without its BOM, whose lines end in LF or CRLF. Throws
+// ScriptError.
 std::string read_text_file(const std::filesystem::path& path);
 
 }  // namespace hiroba::npc
