@@ -25,7 +25,7 @@ static class FrameCost
         using (var client = new Client())
         {
             var game = new Game(client);
-            client.Connect(new JoinOptions { Url = arguments[0], Name = "benchmark" });
+            client.Connect(new JoinOptions { Url = arguments[0], Room = "1", Name = "benchmark" });
             for (int frame = 0; frame < JoinFrames && !IsFull(client); frame++) game.Frame();
             for (int frame = 0; frame < WarmUpFrames; frame++) game.Frame();
 

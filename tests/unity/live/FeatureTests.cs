@@ -198,7 +198,7 @@ namespace Hiroba.Tests
         {
             var party = new Party();
             Client aki = party.Join(new JoinOptions { Name = "Aki" });
-            Party.Ask("bots", "29");
+            Party.Ask("bots", aki.Room.Name, "29");
             int poses = 0;
             aki.OnPose += update => poses++;
             party.Until(() => aki.Room.Entities.Count(entity => entity.LatestPose.HasValue) == 29);

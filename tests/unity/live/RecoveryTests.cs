@@ -23,7 +23,7 @@ namespace Hiroba.Tests
             Func<int, Client> join = seed => party.Join(new JoinOptions { Name = "C#" }, party.Add(
                 new ClientOptions { Transport = new BadTransport(party, seed, 0.2, 0.05), DatagramSize = 512 }));
             Client aki = join(1), ben = join(2);
-            Party.Ask("bots", "10");
+            Party.Ask("bots", aki.Room.Name, "10");
             party.Until(() => ben.Room.Entities.Count == 12);
 
             var got = new List<string>();
@@ -109,7 +109,7 @@ namespace Hiroba.Tests
             Client aki = party.Join("Aki");
             List<string> log = StatesOf(aki);
             aki.OnDraining += left => log.Add("draining");
-            Party.Ask("stop");
+            Party.Ask("drain");
             party.Until(() => aki.State == ClientState.Rejoining);
             Party.Ask("start");
             party.Until(() => aki.State == ClientState.Joined);

@@ -21,7 +21,7 @@ namespace Hiroba.Tests
         public double Now => stopwatch.Elapsed.TotalSeconds;
         public Action EachFrame { get; set; }
 
-        // Asks test_unity.py to do something to the relay, and returns its answer.
+        // Asks test_live.py to do something to the relay, and returns its answer.
         public static string Ask(params string[] words)
         {
             Console.WriteLine(string.Join("\t", words));
