@@ -56,7 +56,7 @@ def stagehand(start_relay, tmp_path):
     hand = Stagehand(start_relay(workers=1, settings={
         "auth.token_secret": SECRET,
         "auth.allow_guests": True,
-        "drain_timeout": 1,
+        "drain_grace": 1,
         "rooms.inn.capacity": 8,
         "rooms.inn.script": tmp_path / "inn.lua",
     }))

@@ -93,13 +93,13 @@ namespace Hiroba.Tests
 
             Client ben = party.Join("Ben");
             Property door = ben.Property(0, "door");
-            Equal($"open {version} {aki.Room.Self}", $"{door.Text} {door.Version} {door.By}");
+            Equal($"open {version}", $"{door.Text} {door.Version}");
             Equal("00ff", Hex(ben.Property(aki.Room.Self, "team").Value));
             var changes = new List<string>();
-            aki.OnProperty += change => changes.Add($"{change.Key} {change.Value == null}");
+            aki.OnProperty += change => changes.Add($"{change.Key} {change.Value == null} {change.By}");
             ben.EraseProperty(0, "door");
             party.Until(() => aki.Property(0, "door") == null);
-            Sequence(changes, "door True");
+            Sequence(changes, $"door True {ben.Room.Self}");
         }
 
         [Test]
