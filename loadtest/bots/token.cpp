@@ -38,6 +38,9 @@ std::string read_secret(const std::string& path) {
   if (text.size() > kMaxSecretSize) {
     throw std::runtime_error(fmt::format("{} is too long to be a token secret", path));
   }
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw std::runtime_error(fmt::format("{} is UTF-16; save it as UTF-8", path));
+  }
   // What an editor adds is no part of the secret.
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   constexpr const char* kSpace = " \t\r\n";
