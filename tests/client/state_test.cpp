@@ -109,8 +109,8 @@ TEST_CASE_FIXTURE(Stage, "a pose moves only its slot's present holder, and only 
 
 TEST_CASE_FIXTURE(Stage, "a held object is drawn where its holder's hand is") {
   join();
-  const wire::PoseBuffer holder({{10, 0, 0}, from_euler({0, 90, 0})});
-  const wire::PoseBuffer offset({{0, 0, 1}});
+  const wire::PoseBuffer holder(Pose{{10, 0, 0}, from_euler({0, 90, 0})});
+  const wire::PoseBuffer offset(Pose{{0, 0, 1}});
   relay.tell(event::Spawn{.entity = kMug,
                           .type = EntityType::object,
                           .slot = 2,
