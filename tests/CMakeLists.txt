@@ -5,6 +5,7 @@ target_compile_options(hiroba_test_main PRIVATE -O0)
 target_compile_definitions(hiroba_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 add_subdirectory(actor)
+add_subdirectory(app)
 add_subdirectory(npc)
 add_subdirectory(base)
 add_subdirectory(protocol)

@@ -14,11 +14,16 @@ hiroba_library(config
   PUBLIC hiroba_desk
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog tomlplusplus::tomlplusplus)
 
+hiroba_library(agones
+  SOURCES agones.cpp agones_plan.cpp
+  PUBLIC hiroba_net
+  PRIVATE hiroba_http nlohmann_json::nlohmann_json)
+
 hiroba_library(app
   SOURCES commands.cpp daemon.cpp npc_command.cpp serve.cpp setup.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
   PUBLIC hiroba_config
-  PRIVATE hiroba_http hiroba_net hiroba_npc Boost::headers fmt::fmt)
+  PRIVATE hiroba_agones hiroba_http hiroba_net hiroba_npc Boost::headers fmt::fmt)
 # It changes with every commit.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/version.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -26,6 +31,6 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/version.cpp
 hiroba_program(hiroba SOURCES main.cpp LINK hiroba_app CLI11::CLI11)
 
 # This code runs at the start and on a reload, and is slow to optimise.
-foreach(target hiroba hiroba_app hiroba_config)
+foreach(target hiroba hiroba_agones hiroba_app hiroba_config)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

@@ -106,8 +106,10 @@ class ConfigBuilder {
 
   void assign_variable(std::string_view entry) {
     const std::string name(entry.substr(0, entry.find('=')));
-    if (!name.starts_with(kVariablePrefix) || name == "HIROBA_CONFIG" || name == entry) return;
-    if (const auto key = key_of_variable(name)) {
+    // Agones sets this one in every game server's container.
+    const std::string alias = name == "AGONES_SDK_HTTP_PORT" ? "HIROBA_AGONES_PORT" : name;
+    if (!alias.starts_with(kVariablePrefix) || name == "HIROBA_CONFIG" || name == entry) return;
+    if (const auto key = key_of_variable(alias)) {
       assign({name, *key, Value(Value::Text{std::string(entry.substr(name.size() + 1))})});
     } else {
       // Not a fault: Kubernetes sets HIROBA_PORT and more for a Service that is named hiroba.

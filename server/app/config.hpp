@@ -17,6 +17,13 @@ std::string to_string(const HostPort& address);
 
 enum class LogFormat { text, json };
 
+// [agones]
+struct AgonesConfig {
+  bool enabled = false;
+  std::uint16_t port = 9358;  // Of the sidecar's REST API.
+  Duration claim_timeout = std::chrono::seconds(30);
+};
+
 struct Config {
   HostPort listen{"", 5000};
   HostPort http{"127.0.0.1", 9464};
@@ -33,6 +40,8 @@ struct Config {
   std::size_t socket_buffer_bytes = 4 << 20;
   bool steering = true;
   bool segmentation = true;
+
+  AgonesConfig agones;
 
   Settings core;
 };

@@ -33,6 +33,10 @@ Place<T> at(Section Settings::* section, T Section::* field) {
   return [=](Config& config, Name) -> T& { return config.core.*section.*field; };
 }
 template <class T>
+Place<T> at(T AgonesConfig::* field) {
+  return [=](Config& config, Name) -> T& { return config.agones.*field; };
+}
+template <class T>
 Place<T> at(T Limits::* field) {
   return at(&Settings::limits, field);
 }
@@ -134,6 +138,10 @@ std::vector<ConfigKey> make_config_keys() {
       at_start(integer("socket.buffer_bytes", at(&Config::socket_buffer_bytes), 65'536, kBillion)),
       at_start(key("socket.steering", at(&Config::steering), &Value::as_bool)),
       at_start(key("socket.segmentation", at(&Config::segmentation), &Value::as_bool)),
+
+      at_start(key("agones.enabled", at(&AgonesConfig::enabled), &Value::as_bool)),
+      at_start(integer("agones.port", at(&AgonesConfig::port), 1, 65'535)),
+      at_start(duration("agones.claim_timeout", at(&AgonesConfig::claim_timeout), 1s)),
 
       secret("admin.token", at(&Config::admin_token), &Value::as_secret),
       secret("admin.token_file", at(&Config::admin_token), &Value::secret_in_file),

@@ -63,9 +63,11 @@ Daemon::Daemon(ConfigSources sources, MainThread main)
                       {"workers", relay_->workers()},
                       {"url", join_url()}});
   notify_systemd("READY=1");
+  if (started_with_.agones.enabled) start_agones();
 }
 
 Daemon::~Daemon() {
+  agones_.reset();
   // The relay's threads may still be answering the HTTP side, so they stop first.
   relay_->stop();
   log_.info("stopped");
@@ -123,6 +125,12 @@ std::string Daemon::banner(bool with_token) const {
                      with_token ? "#token=" + admin_token_ : " (its token is in " + where + ")");
 }
 
+void Daemon::start_agones() {
+  Agones::Hooks hooks{.draining = [this] { return draining(); },
+                      .drain = [this] { main_.post([this] { drain(std::nullopt); }); }};
+  agones_.emplace(started_with_.agones, *relay_, keys_.front().public_key, std::move(hooks), log_);
+}
+
 void Daemon::log_warnings() {
   for (const std::string& warning : setup_.warnings)
     log_.warn("check the config", {{"detail", warning}});
@@ -158,6 +166,7 @@ void Daemon::apply(Setup setup, std::vector<wire::KeyPair> keys, std::string adm
   setup_.config.core.tick_rate = started_with_.core.tick_rate;
   settings_ = std::make_shared<Settings>(setup_.config.core);
   keys_ = std::move(keys);
+  if (agones_) agones_->set_public_key(keys_.front().public_key);
   admin_token_ = std::move(admin_token);
   log_.set_level(setup_.config.log_level);
   log_warnings();

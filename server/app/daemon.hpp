@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "server/app/agones.hpp"
 #include "server/app/logger.hpp"
 #include "server/app/setup.hpp"
 #include "server/app/state.hpp"
@@ -42,6 +43,7 @@ class Daemon {
   http::Configuration http_configuration() const;
   std::string join_url() const;
   void apply(Setup setup, std::vector<wire::KeyPair> keys, std::string admin_token);
+  void start_agones();
   void log_warnings();
 
   ConfigSources sources_;
@@ -61,6 +63,7 @@ class Daemon {
   std::vector<npc::Engine*> engines_;  // By worker, which owns its own.
   std::optional<net::Relay> relay_;
   std::optional<http::Service> http_;
+  std::optional<Agones> agones_;
 };
 
 }  // namespace hiroba::app
