@@ -113,7 +113,7 @@ void Port::size_buffers(std::size_t bytes, Log& log) {
   getsockopt(sockets_[0].get(), SOL_SOCKET, SO_RCVBUF, &doubled, &size);
   if (doubled / 2 < wanted) {
     log.warn(
-        "the receive buffer is smaller than network.buffer_bytes; for thousands of members, raise "
+        "the receive buffer is smaller than socket.buffer_bytes; for thousands of members, raise "
         "the sysctls net.core.rmem_max and net.core.wmem_max",
         {{"granted", doubled / 2}, {"wanted", wanted}});
   }

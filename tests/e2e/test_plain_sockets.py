@@ -33,7 +33,7 @@ def check_that_all_see_all(members):
 
 
 @pytest.mark.parametrize("settings", [
-    {}, {"network.segmentation": False}, {"network.steering": False}], ids=str)
+    {}, {"socket.segmentation": False}, {"socket.steering": False}], ids=str)
 def test_a_full_room_gets_each_position_as_a_datagram_of_its_own(plain, start_relay, settings):
     relay = start_relay(settings=settings)
     check_that_all_see_all([plain(relay).enter(room=2) for _ in range(30)])
@@ -54,7 +54,7 @@ def test_rooms_are_dealt_to_the_workers_by_tag(plain, start_relay):
 
 
 def test_without_steering_one_worker_also_serves_matchmaking(plain, start_relay):
-    relay = start_relay(workers=3, settings={"network.steering": False})
+    relay = start_relay(workers=3, settings={"socket.steering": False})
     check_that_all_see_all([plain(relay).enter() for _ in range(3)])
     assert sum(series.startswith("hiroba_worker_members") for series in relay.metrics()) == 1
 
@@ -93,7 +93,7 @@ def test_a_member_whose_port_has_closed_disturbs_nobody(plain, relay):
 
 
 def test_what_overflows_the_receive_buffer_is_counted(plain, start_relay):
-    relay = start_relay(settings={"network.buffer_bytes": 65536})
+    relay = start_relay(settings={"socket.buffer_bytes": 65536})
     member, other = (plain(relay).enter() for _ in range(2))
     relay.signal(signal.SIGSTOP)
     for _ in range(2000):
