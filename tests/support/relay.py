@@ -75,9 +75,9 @@ class Relay:
                 list(map(str, command)), env=environment(self._env), cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self._ended_by_test = False
-        ready = self.wait_for_log("listening")
-        join, console = urlsplit(ready["url"]), urlsplit(ready["http"])
-        self.url, self.console_url = ready["url"], ready["http"]
+        ready = self.wait_for_log("ready")
+        join, console = urlsplit(ready["url"]), urlsplit(ready["console"])
+        self.url, self.console_url = ready["url"], ready["console"]
         self.key = parse_qs(join.query)["key"][0]
         self.port, self.http_port = int(ready["udp"].rpartition(":")[2]), console.port
         bound = self.listen.rpartition(":")[0]
@@ -89,7 +89,7 @@ class Relay:
 
     @property
     def admin_token(self):
-        return json.loads((self.state_dir / "admin.json").read_text())["token"]
+        return json.loads((self.state_dir / "admin-token.json").read_text())["token"]
 
     def log_text(self):
         return self.log_file.read_text(encoding="utf-8", errors="replace")
