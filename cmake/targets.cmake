@@ -17,6 +17,8 @@ function(hiroba_defaults target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
     -Wno-missing-field-initializers -fno-semantic-interposition
+    # In a unity build g++ takes every source file for a header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     $<$<BOOL:${HIROBA_WERROR}>:-Werror>)
 endfunction()
 
