@@ -27,11 +27,11 @@ static class FrameCost
             var game = new Game(client);
             client.Connect(new JoinOptions { Url = arguments[0], Room = "1", Name = "benchmark" });
             for (int frame = 0; frame < JoinFrames && !IsFull(client); frame++) game.Frame();
-            for (int frame = 0; frame < WarmUpFrames; frame++) game.Frame();
-
             long poses = 0;
             client.OnPose += update => poses++;
-            game.Frame();
+            for (int frame = 0; frame < WarmUpFrames; frame++) game.Frame();
+
+            poses = 0;
             var frames = new Cost[seconds * FramesPerSecond];
             for (int frame = 0; frame < frames.Length; frame++) frames[frame] = game.Frame();
             if (!IsFull(client))
