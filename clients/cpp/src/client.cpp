@@ -224,10 +224,9 @@ bool Client::place(EntityId object, const PlaceOptions& options, OnResult done) 
     return impl_->refuse(Status::limit, std::move(done));
   }
   if (impl_->live(object) == nullptr) return impl_->refuse(Status::not_found, std::move(done));
-  client::PoseSender& poses = impl_->member.poses;
-  poses.begin_place(object);
-  OnResult carry_on = [&poses, object, done = std::move(done)](const Result& result) {
-    poses.end_place(object, result.status == Status::ok);
+  impl_->member.poses.begin_place(object);
+  OnResult carry_on = [&impl = *impl_, object, done = std::move(done)](const Result& result) {
+    impl.member.poses.end_place(object, result.status == Status::ok, impl.connection.now());
     client::notify(done, result);
   };
   const wire::PoseBuffer pose(options.pose, options.opaque);

@@ -28,6 +28,7 @@ class Connection {
   // Asking also tells the tick lock that update() will be called on time, and not frame by frame.
   Time watch_deadline();
 
+  Time now() const { return now_; }  // Of the latest update().
   ClientState state() const { return state_; }
   Reason reason() const { return reason_; }
   ConnectionStats stats() const;

@@ -84,7 +84,8 @@ bool PoseSender::set_object(EntityId object, Pose pose, Time captured, Bytes opa
   if (entry.places == 0 && entry.placement != entity->placement) entry = {entity->placement};
   pose.teleports = count_teleport(entity->latest_pose.value_or(Pose{}).teleports, teleport);
   entry.pose.set(pose, captured, opaque);
-  mirror_.move_own(object, pose, entry.pose.view().opaque());
+  // While a Place is on its way, the pose is relative to a parent that the mirror does not show.
+  if (entry.places == 0) mirror_.move_own(object, pose, entry.pose.view().opaque());
   return true;
 }
 
@@ -94,19 +95,25 @@ void PoseSender::begin_place(EntityId object) {
   entry.pose = {};
 }
 
-void PoseSender::end_place(EntityId object, bool placed) {
+void PoseSender::end_place(EntityId object, bool placed, Time now) {
   const auto entry = objects_.find(object);
   if (entry == objects_.end() || entry->second.places == 0) return;
   if (--entry->second.places > 0) return;
   const Entity* entity = mirror_.find(object);
   OutgoingPose& pose = entry->second.pose;
-  if (!placed || entity == nullptr || !mirror_.owns(*entity) || !pose.is_set()) {
+  if (entity == nullptr || !mirror_.owns(*entity) || (placed && !pose.is_set())) {
     objects_.erase(entry);
     return;
   }
-  // It was set after the Place, and so is newer than the Placement that has just come back.
   entry->second.placement = entity->placement;
-  mirror_.move_own(object, pose.view().decode(), pose.view().opaque());
+  if (placed) {
+    // It was set after the Place, and so is newer than the Placement that has just come back.
+    mirror_.move_own(object, pose.view().decode(), pose.view().opaque());
+  } else {
+    // The pose from before the Place stands, and the relay may never have had it.
+    pose = {};
+    pose.set(entity->latest_pose.value_or(Pose{}), now, entity->opaque);
+  }
 }
 
 void PoseSender::restart(Time now) {

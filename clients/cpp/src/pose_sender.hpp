@@ -47,7 +47,7 @@ class PoseSender {
 
   // An object's poses wait between a Place and its Result.
   void begin_place(EntityId object);
-  void end_place(EntityId object, bool placed);
+  void end_place(EntityId object, bool placed, Time now);
 
   void restart(Time now);
   void handle_lost(std::uint32_t packet);
