@@ -9,6 +9,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Once a keep-alive is overdue the client calls more often, so that the path's return is noticed,
+// and a new address is proved, without waiting for several of its own.
+constexpr Duration kOverdueSilence = 600ms;
+constexpr Duration kCallInterval = 100ms;
 constexpr Duration kSuspiciousSilence = 1500ms;
 constexpr Duration kKnockInterval = 500ms;
 constexpr std::size_t kKnocksPerSocket = 6;
@@ -100,7 +104,11 @@ Time Session::pose_deadline() const {
 
 Time Session::packet_deadline() const {
   if (packets_owed_ > 0 || challenge_ || !data_.empty()) return now_;
-  const Time deadline = std::min(ack_by_, link_.last_sent() + wire::kKeepAliveInterval);
+  Time deadline = std::min(ack_by_, link_.last_sent() + wire::kKeepAliveInterval);
+  if (!member_.paused) {
+    const Time call_at = std::max(heard_at_ + kOverdueSilence, link_.last_sent() + kCallInterval);
+    deadline = std::min(deadline, call_at);
+  }
   return link_.sender().ready() > 0 ? std::min(deadline, stream_at_) : deadline;
 }
 
