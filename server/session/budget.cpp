@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 constexpr Duration kQueueTolerated = 40ms;
 constexpr Duration kMostJitterExcused = 80ms;
 constexpr Duration kQuickestPeriod = 30s;
+constexpr Duration kLongestOwnQueue = 2s;
 constexpr Duration kAssumedRoundTrip = 300ms;
 constexpr Duration kSilenceTolerated = 400ms;
 constexpr Duration kProbeInterval = 90ms;
@@ -27,6 +28,8 @@ std::size_t Budget::open_tick(const wire::AckReport& report, const wire::SentLog
     const Duration steady = std::ranges::min(latest_);
     const Duration jitter = std::min(sent.round_trip_variation(), kMostJitterExcused);
     queueing_ = steady - quickest() > kQueueTolerated + jitter;
+    if (!queueing_ || per_tick_ > kFloor) floor_reached_ = now;
+    if (now - floor_reached_ >= kLongestOwnQueue) adopt_route(steady);
     // Behind a queue, what arrives is what the link can carry. Less than that drains the queue.
     const auto carried = static_cast<std::size_t>(delivered_per_tick_);
     if (queueing_) shrink_to(std::clamp(carried, per_tick_ / 3, per_tick_) * 3 / 4, steady, now);
@@ -37,7 +40,8 @@ std::size_t Budget::open_tick(const wire::AckReport& report, const wire::SentLog
 
   // Nothing is coming back. Send just enough to learn at once when that changes.
   const Duration expected = samples_ > 0 ? quickest() : kAssumedRoundTrip;
-  if (sent.unanswered_for(now) > expected + kSilenceTolerated) {
+  unanswered_ = sent.unanswered_for(now) > expected + kSilenceTolerated;
+  if (unanswered_) {
     if (now < may_probe_at_) return 0;
     may_probe_at_ = now + kProbeInterval;
     return kFloor;
@@ -45,10 +49,11 @@ std::size_t Budget::open_tick(const wire::AckReport& report, const wire::SentLog
   return per_tick_ - std::min(per_tick_, debt_);
 }
 
-void Budget::close_tick(std::size_t spent) {
+void Budget::close_tick(std::size_t spent, bool held_back) {
   debt_ = std::max(debt_ + spent, per_tick_) - per_tick_;
-  // Only a budget that is being used has shown that it can grow.
-  if (queueing_ || spent < per_tick_ * 2 / 3) return;
+  // Only a budget that is being used has shown that it can grow. One that is too small for the next
+  // whole piece counts as used, or it would stay that small for good.
+  if (queueing_ || unanswered_ || (!held_back && spent < per_tick_ * 2 / 3)) return;
   per_tick_ = std::min(ceiling_, per_tick_ + (probing_ ? per_tick_ / 8 : 4 + per_tick_ / 128));
 }
 
@@ -59,6 +64,13 @@ void Budget::sample(Duration round_trip, Time now) {
     period_ends_ = now + kQuickestPeriod;
   }
   quickest_ = std::min(quickest_, round_trip);
+}
+
+// A delay that stays although next to nothing is sent is a longer route, or somebody else's queue.
+void Budget::adopt_route(Duration round_trip) {
+  quickest_ = quickest_before_ = round_trip;
+  queueing_ = false;
+  probing_ = true;
 }
 
 // The effect of one cut takes a round trip to show, so there is no second before then.

@@ -208,7 +208,8 @@ void SealedSession::send_tick(SnapshotWriter& writer, Time now) {
   const wire::AckReport report = link_.poll_report();
   counters().lost_packets += report.lost_packets;
   const std::size_t allowance = budget_.open_tick(report, link_.sent(), now);
-  budget_.close_tick(writer.write(recipient, paused_ ? 0 : allowance, now));
+  const std::size_t spent = writer.write(recipient, paused_ ? 0 : allowance, now);
+  budget_.close_tick(spent, writer.held_back() && !paused_);
 }
 
 void SealedSession::bind(const room::Entity& entity) {

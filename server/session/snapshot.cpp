@@ -49,6 +49,7 @@ class SnapshotWriter::Packer {
 
 std::size_t SnapshotWriter::write(const Recipient& to, std::size_t allowance, Time now) {
   Packer packer(to, services_.outbox, now);
+  held_back_ = false;
   const std::size_t packets = allowance / to.datagram_size + 1;
   const std::size_t payload = allowance - std::min(allowance, packets * kUsualPacketCost);
 
@@ -111,6 +112,7 @@ void SnapshotWriter::keep_most_urgent(const Recipient& to, std::size_t bytes) {
       used += owed_[kept].size;
   }
   services_.counters.deferred_poses += owed_.size() - kept;
+  held_back_ |= kept < owed_.size();
   owed_.resize(kept);
 }
 
@@ -120,7 +122,9 @@ std::size_t SnapshotWriter::write_data(const Recipient& to, Packer& packer, std:
   for (const Bulletin::DataEntry& entry : entries) {
     if ((entry.recipients >> raw(to.entity.seat) & 1) == 0) continue;
     if ((to.entity.hidden_seats >> raw(entry.from) & 1) != 0) continue;
-    if (used + entry.size > bytes || entry.size + kMostPacketCost > to.datagram_size) {
+    const bool fits_datagram = entry.size + kMostPacketCost <= to.datagram_size;
+    if (used + entry.size > bytes || !fits_datagram) {
+      held_back_ |= fits_datagram;
       ++services_.counters.drops[Drop::over_budget];
       continue;
     }

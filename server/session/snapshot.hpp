@@ -37,6 +37,8 @@ class SnapshotWriter {
   // Returns the bytes sent. That may pass `allowance` by an acknowledgement or by one pose, so that
   // no budget is too small to make progress.
   std::size_t write(const Recipient& to, std::size_t allowance, Time now);
+  // Whether a larger allowance would have carried more poses or app data.
+  bool held_back() const { return held_back_; }
 
  private:
   class Packer;
@@ -55,6 +57,7 @@ class SnapshotWriter {
   const Bulletin& bulletin_;
   const Services& services_;
   std::vector<OwedPose> owed_;
+  bool held_back_ = false;
 };
 
 }  // namespace hiroba::session
