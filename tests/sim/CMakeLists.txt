@@ -1,5 +1,10 @@
 hiroba_library(sim
-  SOURCES member.cpp network.cpp plain_member.cpp puppet.cpp relay.cpp world.cpp
+  SOURCES auditor.cpp member.cpp network.cpp plain_member.cpp puppet.cpp relay.cpp world.cpp
   PUBLIC hiroba_client hiroba_desk hiroba_session)
 
-hiroba_test(sim SOURCES world_test.cpp LINK hiroba_sim)
+hiroba_program(hiroba-sim SOURCES compare.cpp ledger.cpp main.cpp player.cpp run.cpp LINK hiroba_sim)
+add_test(NAME sim-seeds COMMAND hiroba-sim --seeds 1..60)
+
+hiroba_test(sim
+  SOURCES bandwidth_test.cpp recovery_test.cpp world_test.cpp wrap_test.cpp
+  LINK hiroba_sim)

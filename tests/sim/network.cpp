@@ -42,7 +42,8 @@ void Line::close() {
 
 void Line::send(Bytes datagram) {
   if (!open_ || broken_) return;
-  network_.send({Direction::to_relay, endpoint_, {datagram.begin(), datagram.end()}});
+  network_.send(
+      {Direction::to_relay, endpoint_, {datagram.begin(), datagram.end()}, {}, relay_address});
 }
 
 std::optional<Bytes> Line::receive(MutableBytes /*buffer*/) {
@@ -80,7 +81,7 @@ void Line::carry(Datagram datagram) {
 }
 
 void Line::arrive(Datagram datagram) {
-  if (!open_ || broken_) return;
+  if (!open_ || broken_ || datagram.relay_address != relay_address) return;
   // A forger's datagrams neither crowd out the others nor wake the client. So if they make any
   // difference to a run, it is the client that made it.
   const auto is_foreign = [](const Datagram& held) { return held.origin >= Origin::forged; };

@@ -24,6 +24,7 @@ struct Datagram {
   Endpoint peer;  // The end that is not the relay.
   Buffer bytes;
   Origin origin = Origin::sender;
+  IpAddress relay_address;  // Which of the relay's it was sent to, or from.
 };
 
 // Of one direction of a line. Each probability applies to each datagram.
@@ -52,6 +53,8 @@ class Line final : public Transport {
   Conditions up;    // To the relay.
   Conditions down;  // From it.
   void set(const Conditions& both) { up = down = both; }
+
+  IpAddress relay_address;  // The one that it talks to, of a relay that has several.
 
   // A partition.
   void cut() { cut_ = true; }

@@ -107,7 +107,7 @@ std::string Relay::token(desk::Claims claims) const {
 void Relay::handle(const Datagram& datagram) {
   if (!running()) return;
   const wire::Header header = wire::parse_header(datagram.bytes).value_or(wire::Header{});
-  const Path from{.remote = datagram.peer};
+  const Path from{datagram.peer, datagram.relay_address};
   if (header.room == RoomTag::none) return desk_->handle_datagram(from, datagram.bytes, instant());
 
   const auto drops_before = counters.drops;
@@ -121,7 +121,7 @@ void Relay::handle(const Datagram& datagram) {
 void Relay::commit(const Path& to, std::size_t size, std::size_t segment_size) {
   for (Bytes rest = Bytes(outgoing_).first(size); !rest.empty();) {
     const Bytes one = rest.first(segment_size == 0 ? size : std::min(segment_size, rest.size()));
-    network_.send({Direction::from_relay, to.remote, {one.begin(), one.end()}});
+    network_.send({Direction::from_relay, to.remote, {one.begin(), one.end()}, {}, to.local});
     rest = rest.subspan(one.size());
   }
 }

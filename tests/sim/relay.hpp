@@ -46,6 +46,7 @@ class Relay final : private Outbox, private Post, private Log {
     start();
   }
   bool running() const { return desk_ != nullptr; }
+  std::uint64_t boot() const { return boots_; }  // Changes with each kill.
 
   // Those of the process that is running. What is done to them takes effect as the world runs.
   desk::Desk& desk() { return *desk_; }
