@@ -50,7 +50,8 @@ class Relay:
     and `prefix` is a command to run it under, such as ["ip", "netns", "exec", NAME]."""
 
     def __init__(self, folder, *flags, settings=None, config=None, workers=2, env=None,
-                 listen="127.0.0.1:0", http="127.0.0.1:0", state_dir=None, prefix=()):
+                 listen="127.0.0.1:0", http="127.0.0.1:0", state_dir=None, prefix=(),
+                 program=BIN / "hiroba"):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.config_file = self.folder / "hiroba.toml"
@@ -58,7 +59,7 @@ class Relay:
         self.state_dir = Path(state_dir or self.folder / "state")
         self.listen, self.http = listen, http
         self.process = None
-        self._prefix, self._env = prefix, env
+        self._program, self._env = [*prefix, program], env
         self._flags = ["--workers", workers, "--state-dir", self.state_dir, *flags]
         for key, value in {"log.format": "json", **(settings or {})}.items():
             self._flags += ["--set", f"{key}={to_text(value)}"]
@@ -68,7 +69,7 @@ class Relay:
 
     def start(self):
         """Starts it, or starts it again on the same ports, and waits until it serves."""
-        command = [*self._prefix, BIN / "hiroba", "serve", "--listen", self.listen,
+        command = [*self._program, "serve", "--listen", self.listen,
                    "--http", self.http, *self._flags]
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(
