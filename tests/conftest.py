@@ -49,3 +49,18 @@ def plain():
     yield connect
     for client in clients:
         client.socket.close()
+
+
+@pytest.fixture
+def guest():
+    """Seats sealed members, given Guest's arguments, and has them leave afterwards."""
+    from support.admin import Guest  # Here, so that other tests need none of its packages.
+    guests = []
+
+    def join(relay, name, **wishes):
+        guests.append(Guest(relay, name, **wishes))
+        return guests[-1]
+
+    yield join
+    for each in guests:
+        each.leave()

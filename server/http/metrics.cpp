@@ -126,32 +126,33 @@ void expose_work(Exposition& out, const net::Statistics& statistics) {
   }
 }
 
-void expose_process(Exposition& out, const Scrape& scrape) {
-  const BuildInfo& build = scrape.build;
+void expose_process(Exposition& out, const Reading& reading) {
+  const BuildInfo& build = reading.build;
   out.gauge("hiroba_build_info", "Always 1; the labels name the build.")
       .add(1, {{"version", build.version}, {"commit", build.commit}, {"compiler", build.compiler}});
-  out.gauge("hiroba_ready", "1 while the relay takes joins, 0 once it drains.").add(scrape.ready);
+  out.gauge("hiroba_ready", "1 while the relay takes joins, 0 once it drains.").add(reading.ready);
   out.gauge("hiroba_config_last_reload_successful", "0 if the latest reload was refused.")
-      .add(!scrape.configuration.last_reload_failed);
+      .add(!reading.configuration.last_reload_failed);
   out.gauge("hiroba_tick_period_seconds", "The time from one tick of a room to its next.")
-      .add(1.0 / scrape.configuration.settings->tick_rate);
+      .add(1.0 / reading.configuration.settings->tick_rate);
 
   out.counter("process_cpu_seconds_total", "User and system CPU time.")
-      .add(scrape.process.cpu_seconds);
-  out.gauge("process_resident_memory_bytes", "Resident memory.").add(scrape.process.resident_bytes);
-  out.gauge("process_virtual_memory_bytes", "Virtual memory.").add(scrape.process.virtual_bytes);
+      .add(reading.process.cpu_seconds);
+  out.gauge("process_resident_memory_bytes", "Resident memory.")
+      .add(reading.process.resident_bytes);
+  out.gauge("process_virtual_memory_bytes", "Virtual memory.").add(reading.process.virtual_bytes);
   out.gauge("process_start_time_seconds", "When the relay started, in Unix time.")
-      .add(to_seconds(scrape.started.time_since_epoch()));
+      .add(to_seconds(reading.started.time_since_epoch()));
 }
 
 }  // namespace
 
-std::string format_metrics(const Scrape& scrape) {
+std::string format_metrics(const Reading& reading) {
   Exposition out;
-  expose_population(out, scrape.statistics.total, scrape.configuration.settings->limits);
-  expose_traffic(out, scrape.statistics.total);
-  expose_work(out, scrape.statistics);
-  expose_process(out, scrape);
+  expose_population(out, reading.statistics.total, reading.configuration.settings->limits);
+  expose_traffic(out, reading.statistics.total);
+  expose_work(out, reading.statistics);
+  expose_process(out, reading);
   return out.text();
 }
 

@@ -1,20 +1,10 @@
 // The relay's statistics in Prometheus's text format. docs/metrics.md lists them.
 #pragma once
 
-#include "server/http/health.hpp"
-#include "server/http/service.hpp"
+#include "server/http/context.hpp"
 
 namespace hiroba::http {
 
-struct Scrape {
-  net::Statistics statistics;
-  ProcessUsage process;
-  BuildInfo build;
-  Configuration configuration;
-  std::chrono::system_clock::time_point started;
-  bool ready = false;
-};
-
-std::string format_metrics(const Scrape& scrape);
+std::string format_metrics(const Reading& reading);
 
 }  // namespace hiroba::http

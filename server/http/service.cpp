@@ -1,10 +1,8 @@
 #include "server/http/service.hpp"
 
-#include <mutex>
-
+#include "server/http/admin/api.hpp"
+#include "server/http/console.hpp"
 #include "server/http/metrics.hpp"
-#include "server/http/server.hpp"
-#include "server/net/relay.hpp"
 
 namespace hiroba::http {
 namespace {
@@ -17,69 +15,71 @@ Response plain_text(int status, const std::string& line) {
 
 class Service::Parts : public Handler {
  public:
-  Parts(ServiceOptions options, net::Relay& relay, Log& /*log*/)
-      : options_(std::move(options)), relay_(relay), server_(options_.host, options_.port, *this) {}
+  Parts(const ServiceOptions& options, net::Relay& relay, Log& log)
+      : host(options.host), context(options, relay, log), server(host, options.port, *this) {}
 
-  void handle(const Request& request, const std::string& /*peer*/, Reply reply) override {
-    const std::string path = request.target.substr(0, request.target.find('?'));
-    if (path == "/metrics") return reply.send(metrics());
-    if (path == "/healthz") return reply.send(health());
-    if (path == "/readyz")
-      return reply.send(options_.hooks.ready() ? health() : plain_text(503, "not ready"));
-    reply.send(refuse(404, "there is no such page"));
+  void handle(const Request& request, const std::string& peer, Reply reply) override {
+    auto target = Target::parse(request.target);
+    if (!target) return reply.send(refuse(400, "the path or the query is malformed"));
+    if (target->segments.front() == "api") {
+      return api.handle(request, std::move(*target), peer, std::move(reply));
+    }
+
+    std::optional<Response> page = find_page(target->segments);
+    if (!page) return reply.send(refuse(404, "there is no such page"));
+    if (request.method != "GET") {
+      page = refuse(405, "this page takes only GET");
+      page->headers.emplace_back("Allow", "GET");
+    }
+    reply.send(std::move(*page));
   }
 
   Response refuse(int status, std::string_view message) override {
-    return plain_text(status, std::string(message));
+    return admin::to_response(admin::Error(status, std::string(message)));
   }
 
-  std::uint16_t port() const { return server_.port(); }
-  const std::string& host() const { return options_.host; }
-
-  void configure(Configuration configuration) {
-    const std::lock_guard lock(mutex_);
-    options_.configuration = std::move(configuration);
-  }
+  std::string host;
+  Context context;
+  admin::Api api{context};
+  Server server;  // Last: its thread uses the others.
 
  private:
-  Configuration configuration() const {
-    const std::lock_guard lock(mutex_);
-    return options_.configuration;
+  // Those that need no token.
+  std::optional<Response> find_page(const std::vector<std::string>& path) const {
+    if (match("/metrics", path)) {
+      return Response{200, "text/plain; version=0.0.4; charset=utf-8",
+                      format_metrics(context.read())};
+    }
+    if (match("/healthz", path)) return health();
+    if (match("/readyz", path)) {
+      return context.hooks().ready() ? health() : plain_text(503, "not ready");
+    }
+    if (match("/", path)) return serve_console_file("index.html");
+    if (const auto name = match("/console/{name}", path)) return serve_console_file(*name);
+    return std::nullopt;
   }
 
   Response health() const {
-    const auto stuck = stuck_thread(relay_.statistics(), std::chrono::steady_clock::now());
+    const auto stuck = stuck_thread(context.relay().statistics(), std::chrono::steady_clock::now());
     return stuck ? plain_text(503, *stuck + " is stuck") : plain_text(200, "ok");
   }
-
-  Response metrics() const {
-    return {200, "text/plain; version=0.0.4; charset=utf-8",
-            format_metrics({relay_.statistics(), process_usage(), options_.build, configuration(),
-                            started_, options_.hooks.ready()})};
-  }
-
-  mutable std::mutex mutex_;  // For the configuration.
-  ServiceOptions options_;
-  net::Relay& relay_;
-  std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
-  Server server_;  // Last: its thread uses all the others.
 };
 
-Service::Service(ServiceOptions options, net::Relay& relay, Log& log)
-    : parts_(std::make_unique<Parts>(std::move(options), relay, log)) {}
+Service::Service(const ServiceOptions& options, net::Relay& relay, Log& log)
+    : parts_(std::make_unique<Parts>(options, relay, log)) {}
 
 Service::~Service() = default;
 
-std::uint16_t Service::port() const { return parts_->port(); }
+std::uint16_t Service::port() const { return parts_->server.port(); }
 
 std::string Service::url() const {
-  const std::string& host = parts_->host();
+  const std::string& host = parts_->host;
   const bool everywhere = host.empty() || host == "0.0.0.0" || host == "::";
   return "http://" + authority(everywhere ? "127.0.0.1" : host, port()) + "/";
 }
 
 void Service::configure(Configuration configuration) {
-  parts_->configure(std::move(configuration));
+  parts_->context.configure(std::move(configuration));
 }
 
 }  // namespace hiroba::http

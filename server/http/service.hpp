@@ -53,7 +53,7 @@ class Service {
  public:
   // Starts serving, or throws std::runtime_error with a message for the operator. The relay must
   // outlive the service, but may be stopped first.
-  Service(ServiceOptions options, net::Relay& relay, Log& log);
+  Service(const ServiceOptions& options, net::Relay& relay, Log& log);
   ~Service();
 
   std::uint16_t port() const;

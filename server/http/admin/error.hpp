@@ -1,0 +1,21 @@
+// Why an admin call failed. Routes throw one, and the caller gets it as JSON.
+#pragma once
+
+#include <stdexcept>
+
+#include "server/http/message.hpp"
+
+namespace hiroba::http::admin {
+
+struct Error : std::runtime_error {
+  // With no `name`, the code is the status's own, such as "not_found".
+  Error(int http_status, const std::string& message, std::string_view name = {})
+      : std::runtime_error(message), status(http_status), code(name) {}
+
+  int status;
+  std::string_view code;  // A literal.
+};
+
+Response to_response(const Error& error);
+
+}  // namespace hiroba::http::admin

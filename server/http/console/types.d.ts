@@ -1,0 +1,120 @@
+// What the console reads of the admin API, for the type checker. docs/openapi.yaml has the whole.
+
+interface Load {
+  rooms: number;
+  plain_members: number;
+  sealed_members: number;
+  npcs: number;
+  objects: number;
+}
+
+interface Status {
+  version: string;
+  started: string;
+  uptime_seconds: number;
+  healthy: boolean;
+  ready: boolean;
+  join_url: string;
+  kinds: { name: string }[];
+  load: Load;
+  traffic: {
+    received_bytes: number;
+    sent_bytes: number;
+    kernel_drops: number;
+    drops: Record<string, number>;
+  };
+  ticks: {
+    rate: number;
+    run: number;
+    skipped: number;
+    bounds_microseconds: number[];
+    duration: number[];
+    lateness: number[];
+  };
+  workers: { cpu_seconds: number }[];
+  resident_bytes: number;
+}
+
+interface Room {
+  name: string;
+  id: string;
+  kind: string;
+  seats_taken: number;
+  capacity: number;
+  private: boolean;
+  invite: string | null;
+  worker: number;
+  opened: string;
+}
+
+interface Member {
+  identity: string;
+  id: string;
+  name: string;
+  dialect: "plain" | "sealed";
+  role: string;
+  address: string;
+  entity: string | null;
+  round_trip_ms: number | null;
+  loss: number | null;
+  paused: boolean;
+  muted: boolean;
+}
+
+interface Property {
+  key: string;
+  text?: string;
+  base64url?: string;
+}
+
+type Triple = [number, number, number];
+
+interface Entity {
+  id: string;
+  type: "member" | "npc" | "object";
+  key: string;
+  name: string;
+  pose: { position: Triple; rotation: Triple } | null;
+  parent: string | null;
+  properties?: Property[];
+}
+
+interface Slot {
+  priority: number;
+  action: string;
+  state: string;
+  waiting_for: string;
+}
+
+interface Actor {
+  name: string;
+  halted: boolean;
+  slots: Slot[];
+}
+
+interface ChatLine {
+  number: number;
+  from: string | null;
+  identity: string | null;
+  name: string;
+  text: string;
+}
+
+interface RoomDetail {
+  room: Room;
+  members: Member[];
+  entities: Entity[];
+  actors: Actor[];
+  chat: ChatLine[];
+  properties?: Property[];
+}
+
+interface Sanction {
+  id: string;
+  type: "ban" | "mute";
+  identity: string | null;
+  address: string | null;
+  expires: string | null;
+  note: string;
+  by: string;
+}
