@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 // on the same host the cost of waking them, which its real clients would not put on it.
 constexpr Duration kWakeInterval = 500us;
 constexpr Duration kTendInterval = 20ms;
+// Half the sockets that one poll reads, so that reading gains on sending.
+constexpr std::size_t kUpdatesPerPoll = 16;
 // How long stragglers are waited for, after the last join has started.
 constexpr Duration kJoinPatience = 30s;
 // What is still on its way is waited for this long at least, and at most.
@@ -147,17 +149,23 @@ class Fleet {
     }
   }
 
-  // Sending comes first, since it has a tick to make.
+  // Sending comes first, since it has a tick to make. Reading then gets as long a turn, or bots
+  // that are short of CPU would send all they can, acknowledge nothing, and blame the relay.
   void wake(Time now) {
     const std::span<const Time> deadlines = site_.deadlines;
+    std::size_t updated = 0;
     for (BotId id = 0; id < deadlines.size(); ++id) {
       if (deadlines[id] > now) continue;
       const Time exactly = clock_now();
       if (site_.ledger.is_measuring()) lateness_.add(exactly - deadlines[id]);
       bots_[id]->update(exactly);
+      ++updated;
     }
     site_.network.flush();
-    const bool more = site_.network.poll();
+    bool more = true;
+    for (std::size_t polls = 0; more && polls <= updated / kUpdatesPerPoll; ++polls) {
+      more = site_.network.poll();
+    }
     site_.network.flush();
     if (!more) std::this_thread::sleep_until(now + kWakeInterval);
   }
