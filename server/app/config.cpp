@@ -1,6 +1,7 @@
 #include "server/app/config.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
@@ -34,14 +35,34 @@ std::string with_name(std::string_view pattern, std::string_view name) {
   return star == std::string::npos ? key : key.replace(star, 1, name);
 }
 
+// All that a variable's name can keep of a key.
+std::string flattened(std::string_view key) {
+  std::string text(key);
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    if (c == '.' || c == '-') c = '_';
+  }
+  return text;
+}
+
+// The name in `known`, a map, that a variable would spell so, or else the name as it is.
+std::string as_known(const std::string& name, const auto& known) {
+  if (known.contains(name)) return name;
+  for (const auto& entry : known) {
+    if (flattened(entry.first) == name) return entry.first;
+  }
+  return name;
+}
+
 // HIROBA_ROOMS_LOBBY_CAPACITY is rooms.lobby.capacity.
-std::optional<std::string> key_of_variable(std::string_view variable) {
-  std::string wanted(variable.substr(kVariablePrefix.size()));
-  for (char& c : wanted) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+std::optional<std::string> key_of_variable(std::string_view variable, const Settings& so_far) {
+  const std::string wanted = flattened(variable.substr(kVariablePrefix.size()));
   for (const ConfigKey& key : config_keys()) {
-    std::string pattern(key.pattern);
-    std::ranges::replace(pattern, '.', '_');
-    if (const auto name = match(pattern, wanted)) return with_name(key.pattern, *name);
+    const auto name = match(flattened(key.pattern), wanted);
+    if (!name) continue;
+    return with_name(key.pattern, key.pattern.starts_with("rooms.")
+                                      ? as_known(*name, so_far.rooms)
+                                      : as_known(*name, so_far.auth.token_secrets));
   }
   return std::nullopt;
 }
@@ -109,7 +130,7 @@ class ConfigBuilder {
     // Agones sets this one in every game server's container.
     const std::string alias = name == "AGONES_SDK_HTTP_PORT" ? "HIROBA_AGONES_PORT" : name;
     if (!alias.starts_with(kVariablePrefix) || name == "HIROBA_CONFIG" || name == entry) return;
-    if (const auto key = key_of_variable(alias)) {
+    if (const auto key = key_of_variable(alias, loaded_.config.core)) {
       assign({name, *key, Value(Value::Text{std::string(entry.substr(name.size() + 1))})});
     } else {
       // Not a fault: Kubernetes sets HIROBA_PORT and more for a Service that is named hiroba.
@@ -124,8 +145,7 @@ class ConfigBuilder {
     if (core.auth.admits_plain() && !std::ranges::all_of(core.plain.allow, is_private)) {
       loaded_.warnings.emplace_back(
           "plain.allow is wider than the private ranges; anyone who can forge an address in it can "
-          "speak "
-          "as a member, or aim a room's traffic at that address");
+          "speak as a member, or aim a room's traffic at that address");
     }
     return std::move(loaded_);
   }
@@ -176,6 +196,14 @@ class ConfigBuilder {
 };
 
 }  // namespace
+
+std::string default_state_dir() {
+  const char* states = std::getenv("XDG_STATE_HOME");
+  if (states != nullptr && states[0] == '/') return FilePath(states) / "hiroba";
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && access(home, W_OK) == 0) return FilePath(home) / ".local/state/hiroba";
+  return "hiroba-state";
+}
 
 LoadedConfig load_config(const ConfigSources& sources) {
   return parse_config(sources.file.empty() ? "" : read_text(sources.file, kMaxConfigBytes),

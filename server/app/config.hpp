@@ -24,11 +24,14 @@ struct AgonesConfig {
   Duration claim_timeout = std::chrono::seconds(30);
 };
 
+// In the user's own state folder, so that the relay has the same key wherever it is started from.
+std::string default_state_dir();
+
 struct Config {
   HostPort listen{"", 5000};
   HostPort http{"127.0.0.1", 9464};
   HostPort public_address;  // Port 0 is the one listened on.
-  std::string state_dir = "hiroba-state";
+  std::string state_dir = default_state_dir();
   std::vector<std::string> key_files;
   std::size_t workers = 0;  // 0 goes by the cores.
   Duration drain_grace = std::chrono::seconds(8);

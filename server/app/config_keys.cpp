@@ -94,8 +94,8 @@ ConfigKey duration(std::string_view pattern, const Place<Duration>& place, Durat
 }
 
 ConfigKey address(std::string_view pattern, const Place<HostPort>& place,
-                  std::uint16_t default_port) {
-  return key(pattern, place, [=](const Value& value) { return value.as_host_port(default_port); });
+                  const HostPort& defaults) {
+  return key(pattern, place, [=](const Value& value) { return value.as_host_port(defaults); });
 }
 
 // `names` are in the order of the enum.
@@ -121,9 +121,9 @@ ConfigKey at_start(ConfigKey key) {
 
 std::vector<ConfigKey> make_config_keys() {
   return {
-      at_start(address("listen", at(&Config::listen), Config{}.listen.port)),
-      at_start(address("http", at(&Config::http), Config{}.http.port)),
-      address("public_address", at(&Config::public_address), 0),
+      at_start(address("listen", at(&Config::listen), Config{}.listen)),
+      at_start(address("http", at(&Config::http), Config{}.http)),
+      address("public_address", at(&Config::public_address), {}),
       at_start(key("state_dir", at(&Config::state_dir), &Value::as_path)),
       key("key_files", at(&Config::key_files), &Value::as_paths),
       at_start(integer("workers", at(&Config::workers), 0, kMaxRoomTag)),

@@ -137,18 +137,19 @@ std::string Value::as_path() const {
   return path.empty() ? path : (folder_ / path).string();
 }
 
-HostPort Value::as_host_port(std::uint16_t default_port) const {
+HostPort Value::as_host_port(const HostPort& defaults) const {
   if (std::holds_alternative<std::int64_t>(content_))
-    return {"", static_cast<std::uint16_t>(as_integer(0, 65535))};
+    return {defaults.host, static_cast<std::uint16_t>(as_integer(0, 65535))};
   const std::string whole = as_string();
   std::string_view host = trimmed(whole);
-  std::optional<std::uint16_t> port = default_port;
+  if (host.empty()) return defaults;
+  std::optional<std::uint16_t> port = defaults.port;
   if (const std::size_t colon = host.rfind(':');
       colon != std::string::npos && !host.ends_with(']')) {
     port = parse_number<std::uint16_t>(host.substr(colon + 1));
     host = host.substr(0, colon);
-  } else if (!host.empty() && host.find_first_not_of("0123456789") == std::string::npos) {
-    port = parse_number<std::uint16_t>(std::exchange(host, ""));
+  } else if (host.find_first_not_of("0123456789") == std::string::npos) {
+    port = parse_number<std::uint16_t>(std::exchange(host, defaults.host));
   }
   const auto url = wire::parse_url(host);
   const bool is_host = url && (host == url->host || host == '[' + url->host + ']');

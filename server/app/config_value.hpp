@@ -37,7 +37,8 @@ class Value {
   std::string as_string() const;
   std::size_t as_choice(std::span<const std::string_view> names) const;
   std::string as_path() const;
-  HostPort as_host_port(std::uint16_t default_port) const;
+  // What is left out is the default's. Only ":PORT" opens it to every address.
+  HostPort as_host_port(const HostPort& defaults) const;
   std::vector<std::string> as_list() const;
   std::vector<std::string> as_paths() const;
   std::vector<AddressRange> as_ranges() const;

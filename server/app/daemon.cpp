@@ -156,7 +156,7 @@ http::ReloadOutcome Daemon::reload() {
   if (outcome.error) {
     log_.error("reload refused; the old config stays", {{"error", *outcome.error}});
   } else {
-    log_.info("reloaded");
+    log_.info("reloaded", {{"url", join_url()}});
   }
   return outcome;
 }

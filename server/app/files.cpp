@@ -11,7 +11,6 @@
 #include "server/net/descriptor.hpp"
 
 namespace hiroba::app {
-namespace {
 
 bool write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
@@ -21,8 +20,6 @@ bool write_all(int descriptor, std::string_view text) {
   }
   return true;
 }
-
-}  // namespace
 
 std::string read_text(const FilePath& path, std::size_t max_bytes) {
   const auto refuse = [&](std::string_view why) {

@@ -11,6 +11,9 @@ using FilePath = std::filesystem::path;
 // UTF-8 text, less any byte order mark. Throws UsageError.
 std::string read_text(const FilePath& path, std::size_t max_bytes);
 
+// False, with errno set, if it fails.
+bool write_all(int descriptor, std::string_view text);
+
 enum class IfPresent { replace, fail };
 
 // With mode 0600, and on the disk when it returns. Throws std::system_error, and then what was

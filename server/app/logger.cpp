@@ -1,7 +1,10 @@
 #include "server/app/logger.hpp"
 
 #include <spdlog/async.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
+#include <unistd.h>
+
+#include <future>
 
 #include "protocol/text.hpp"
 
@@ -9,6 +12,7 @@ namespace hiroba::app {
 namespace {
 
 constexpr std::size_t kQueuedLines = 2048;
+constexpr std::chrono::seconds kLastLinesTime{2};
 constexpr char32_t kReplacement = 0xfffd;
 
 bool disturbs_a_terminal(char32_t c) {
@@ -20,6 +24,16 @@ bool disturbs_a_terminal(char32_t c) {
 spdlog::level::level_enum spdlog_level(LogLevel level) {
   return static_cast<spdlog::level::level_enum>(spdlog::level::debug + raw(level));
 }
+
+// Not by way of stdio, whose lock a stuck write would hold against exit().
+class StandardError final : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& record) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(record, line);
+    write_all(STDERR_FILENO, {line.data(), line.size()});
+  }
+  void flush_() override {}
+};
 
 }  // namespace
 
@@ -60,12 +74,11 @@ std::string format_log_line(LogFormat format, std::string_view message,
 }
 
 struct Logger::Parts {
-  // Its destructor writes what is still queued.
   std::shared_ptr<spdlog::details::thread_pool> thread =
       std::make_shared<spdlog::details::thread_pool>(kQueuedLines, 1);
-  std::shared_ptr<spdlog::async_logger> logger = std::make_shared<spdlog::async_logger>(
-      "hiroba", std::make_shared<spdlog::sinks::stderr_sink_mt>(), thread,
-      spdlog::async_overflow_policy::overrun_oldest);
+  std::shared_ptr<spdlog::async_logger> logger =
+      std::make_shared<spdlog::async_logger>("hiroba", std::make_shared<StandardError>(), thread,
+                                             spdlog::async_overflow_policy::overrun_oldest);
 };
 
 Logger::Logger(LogFormat format, LogLevel level)
@@ -77,7 +90,20 @@ Logger::Logger(LogFormat format, LogLevel level)
   set_level(level);
 }
 
-Logger::~Logger() = default;
+// The pool's destructor writes what is queued, and would wait for ever on a pipe that nobody reads.
+Logger::~Logger() {
+  std::promise<void> written;
+  const std::future<void> done = written.get_future();
+  std::thread closer([parts = std::move(parts_), written = std::move(written)]() mutable {
+    parts.reset();
+    written.set_value();
+  });
+  if (done.wait_for(kLastLinesTime) == std::future_status::ready) {
+    closer.join();
+  } else {
+    closer.detach();
+  }
+}
 
 void Logger::set_level(LogLevel level) { parts_->logger->set_level(spdlog_level(level)); }
 

@@ -62,7 +62,7 @@ class CommandLine {
     flag("--http", "http", "HOST:PORT",
          "Metrics, health, the admin API and the console (127.0.0.1:9464)");
     flag("--state-dir", "state_dir", "FOLDER",
-         "For the key, the admin token and the bans (hiroba-state)");
+         "For the key, the admin token and the bans (~/.local/state/hiroba)");
     flag("--workers", "workers", "N", "Threads that run rooms (by the number of cores)");
     command.add_option("--set", "Any key of the config; may be repeated")
         ->type_name("KEY=VALUE")

@@ -52,7 +52,8 @@ struct Running {
   Relay relay{options(), log};
 };
 
-TEST_CASE_FIXTURE(Running, "a worker that relays positions, busy and idle by turns, allocates nothing") {
+TEST_CASE_FIXTURE(Running,
+                  "a worker that relays positions, busy and idle by turns, allocates nothing") {
   Peer mover;
   Peer watcher;
   send_position(mover, 1);

@@ -1,0 +1,192 @@
+"""The commands of `hiroba`, and how `serve` starts."""
+
+import contextlib
+import http.client
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import jwt
+import pytest
+
+from support.relay import BIN, PATIENCE, ROOT, environment, run_hiroba, wait_until
+
+sys.path.insert(0, str(ROOT / "examples/python"))
+from hiroba_client import Client  # noqa: E402
+
+FREE_PORTS = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+NOBODY = 65534
+
+
+@contextlib.contextmanager
+def serving(*flags, program=BIN / "hiroba", env=None, **options):
+    """Gives the process. Unlike the fixtures, this leaves the relay its defaults."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    with subprocess.Popen([program, "serve", *FREE_PORTS, *flags], env=environment(env),
+                          encoding="utf-8", **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_banner(stream):
+    return "".join(stream.readline() for _ in range(3))
+
+
+def finish(process):
+    """Returns the log."""
+    process.send_signal(signal.SIGINT)
+    log = process.communicate(timeout=PATIENCE)[1]
+    assert process.returncode == 0, log
+    return log
+
+
+def test_version_and_help_succeed():
+    assert re.fullmatch(r"hiroba \d+\.\d+\.\d+\n", run_hiroba("--version").stdout)
+    shown = run_hiroba("serve", "--help")
+    assert shown.returncode == 0 and "--listen" in shown.stdout
+
+
+@pytest.mark.parametrize("arguments", [
+    "", "sreve", "serve --lisen :1", "serve --set workers", "serve --workers -1",
+    "serve --listen 127.0.0.1:99999", "token", "token --sub aoi", "npc",
+])
+def test_bad_usage_exits_with_2(arguments, tmp_path):
+    result = run_hiroba(*arguments.split(), env={"XDG_STATE_HOME": tmp_path})
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("writable, state", [
+    ("home", "home/.local/state/hiroba"), ("current", "current/hiroba-state")])
+def test_an_ordinary_user_needs_no_config(writable, state):
+    # Not tmp_path, which other users cannot enter.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        for part in ("home", "current"):
+            (folder / part).mkdir()
+            (folder / part).chmod(0o777 if part == writable else 0o555)
+        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        with serving(program=shutil.copy(BIN / "hiroba", folder), cwd=folder / "current",
+                     env={"HOME": folder / "home", "XDG_STATE_HOME": ""}, **user) as process:
+            url = re.search(r"hiroba://\S+", read_banner(process.stdout))[0]
+            Client(url, "guest").leave()
+            assert re.search(r"(?m)^[-\dT:.]+Z info +ready .*udp=127\.0\.0\.1:", finish(process))
+        assert (folder / state / "key.json").exists()
+
+
+@pytest.mark.parametrize("flags, terminal, shown", [
+    ([], False, False), (["--show-token"], False, True), ([], True, True)])
+def test_the_admin_token_is_shown_only_on_a_terminal_or_if_asked(tmp_path, flags, terminal, shown):
+    reader, writer = pty.openpty() if terminal else os.pipe()
+    with open(reader) as output, serving("--state-dir", tmp_path, "--set", "log.level=debug",
+                                         *flags, stdout=writer) as process:
+        os.close(writer)
+        banner, log = read_banner(output), finish(process)
+    token = json.loads((tmp_path / "admin-token.json").read_text())["token"]
+    assert (token in banner) == shown
+    assert token not in log
+
+
+def test_a_log_that_nobody_reads_stalls_neither_the_relay_nor_its_exit(tmp_path):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            os.write(writer, b"\n")
+    os.set_blocking(writer, True)
+    # Each is a warning, and together they are more than the log's queue holds.
+    unknown = {f"HIROBA_X{number}": "" for number in range(3000)}
+
+    with open(reader), open(writer, "w") as full_pipe, serving(
+            "--state-dir", tmp_path, env=unknown, stderr=full_pipe) as process:
+        banner = read_banner(process.stdout)
+        Client(re.search(r"hiroba://\S+", banner)[0], "guest").leave()
+        connection = http.client.HTTPConnection(re.search(r"http://([\d.:]+)", banner)[1])
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200
+        connection.close()
+        finish(process)
+
+
+def test_a_udp_port_that_another_relay_has_is_a_clear_error(relay, plain, tmp_path):
+    result = run_hiroba("serve", *FREE_PORTS, "--listen", relay.listen, "--state-dir", tmp_path)
+    assert result.returncode == 1
+    assert f"{relay.listen}: Address already in use" in result.stderr
+    assert "--listen" in result.stderr
+    plain(relay).enter()
+
+
+def test_an_http_port_in_use_is_a_clear_error(relay, tmp_path):
+    result = run_hiroba("serve", *FREE_PORTS, "--http", relay.http, "--state-dir", tmp_path)
+    assert result.returncode == 1
+    assert relay.http in result.stderr and "in use" in result.stderr
+
+
+def test_the_join_url_names_the_public_address(start_relay):
+    relay = start_relay(settings={"public_address": "relay.example.com"})
+    assert relay.url == f"hiroba://relay.example.com:{relay.port}/?key={relay.key}"
+
+
+def test_health_tells_a_healthy_relay_from_a_draining_one_and_from_none(start_relay, plain):
+    relay = start_relay(settings={"drain_grace": "1h"})
+
+    def health(*flags):
+        return run_hiroba("health", *flags, env={"HIROBA_HTTP": f"0.0.0.0:{relay.http_port}"})
+
+    plain(relay).enter()
+    assert (health().returncode, health("--ready").returncode) == (0, 0)
+    relay.signal(signal.SIGTERM)
+    wait_until(lambda: health("--ready").returncode == 1)
+    assert health().returncode == 0
+    assert relay.stop() == 0
+    with socket.socket() as held:  # So that nothing else can take the port.
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", relay.http_port))
+        assert health().returncode == 1
+
+
+def test_keygen_writes_a_private_file_and_never_overwrites_one(tmp_path, start_relay):
+    key_file = tmp_path / "key.json"
+    public_key = run_hiroba("keygen", "--out", key_file).stdout.strip()
+    again = run_hiroba("keygen", "--out", key_file)
+
+    assert again.returncode == 1 and "exists" in again.stderr
+    assert key_file.stat().st_mode & 0o777 == 0o600
+    assert start_relay(settings={"key_files": key_file}).key == public_key
+
+
+def test_a_minted_token_is_a_standard_one_and_admits_its_holder(start_relay, tmp_path):
+    secret = run_hiroba("keygen", "--secret").stdout.strip()
+    (tmp_path / "secret").write_bytes(b"\xef\xbb\xbf" + secret.encode() + b"\r\n")
+    relay = start_relay(config="auth.token_secret_files.spring = '../secret'")
+
+    token = run_hiroba("token", "--config", relay.config_file, "--state-dir", relay.state_dir,
+                       "--sub", "葵", "--room", "tea", "--role", "host", "--ttl", "10m",
+                       ).stdout.strip()
+
+    claims = jwt.decode(token, secret, algorithms=["HS256"], audience=relay.key)
+    assert (claims["sub"], claims["room"], claims["role"]) == ("葵", "tea", "host")
+    assert claims["exp"] == pytest.approx(time.time() + 600, abs=PATIENCE)
+    assert jwt.get_unverified_header(token)["kid"] == "spring"
+    Client(relay.url, "aoi", token=token, room="tea").leave()
+    assert secret not in relay.log_text()
+
+
+@pytest.mark.parametrize("flags", [
+    ["--sub", ""], ["--sub", "a", "--role", "king"], ["--sub", "a", "--ttl", "0"],
+    ["--sub", "a", "--kid", "other"], ["--sub", "a", "--avatar", "x" * 600]], ids=lambda f: f[-2])
+def test_a_token_that_a_relay_would_refuse_is_not_minted(flags):
+    result = run_hiroba("token", "--aud", "x", *flags, env={"HIROBA_AUTH_TOKEN_SECRET": "s" * 32})
+    assert (result.returncode, result.stdout) == (2, "")
