@@ -4,6 +4,32 @@
 #include "server/room/room.hpp"
 
 namespace hiroba::room {
+namespace {
+
+// Choosing the near poses walks each object's parents, for each member and each tick.
+constexpr std::size_t kMaxAncestors = 8;
+
+// How many steps up from `entity` it takes to reach `top`, which with none is the room itself.
+std::optional<std::size_t> steps_up(const Room& room, const Entity* entity, const Entity* top) {
+  std::size_t steps = 0;
+  for (; entity != top; ++steps) {
+    if (entity == nullptr) return std::nullopt;
+    entity = room.find(entity->placement.parent);
+  }
+  return steps;
+}
+
+// Whether `object`, or anything that it carries, would have too many ancestors on `parent`.
+bool nests_too_deep(const Room& room, const Entity& object, const Entity* parent) {
+  if (parent == nullptr || parent->id == object.placement.parent) return false;
+  const std::size_t above = steps_up(room, parent, nullptr).value_or(0);
+  return std::ranges::any_of(room.slots(), [&](const auto& entity) {
+    const auto below = steps_up(room, entity.get(), &object);
+    return below && above + *below > kMaxAncestors;
+  });
+}
+
+}  // namespace
 
 const Entity* Room::find_object(std::string_view key) const {
   const auto found = objects_by_key_.find(key);
@@ -18,11 +44,6 @@ const Entity* Room::find_object(EntityId id) const {
 std::size_t Room::owned_by(const Entity& owner) const {
   return std::ranges::count(objects_by_key_, owner.id,
                             [](const auto& entry) { return entry.second->placement.owner; });
-}
-
-bool Room::carries(const Entity& object, const Entity* entity) const {
-  while (entity != nullptr && entity != &object) entity = find(entity->placement.parent);
-  return entity != nullptr;
 }
 
 Pose Room::world_pose(const Entity& entity) const {
@@ -91,7 +112,8 @@ Status Room::place(const Entity* by, EntityId id, const Placing& placing) {
     return Status::not_found;
   }
   if (by != nullptr && object->placement.owner != by->id) return Status::denied;
-  if (carries(*object, parent)) return Status::invalid;
+  if (steps_up(*this, parent, object)) return Status::invalid;
+  if (nests_too_deep(*this, *object, parent)) return Status::limit;
   set_placement(*object,
                 {.owner = placing.release ? EntityId::none : object->placement.owner,
                  .parent = placing.parent,

@@ -174,7 +174,6 @@ class Room {
 
   const Entity* find_object(EntityId id) const;
   std::size_t owned_by(const Entity& owner) const;
-  bool carries(const Entity& object, const Entity* entity) const;
   void set_placement(const Entity& object, Placement placement, const Pose& pose);
   void let_go_of_objects(const Entity& leaving);
 

@@ -153,6 +153,22 @@ TEST_CASE("when its holder leaves, a lasting mug stays where the hand was and th
   CHECK(distance(left.pose.position, {11, 1, 0}) < 1e-5);
 }
 
+TEST_CASE("objects nest eight deep and no deeper, from whichever end the chain grows") {
+  Scene scene;
+  Room& room = scene.room;
+  std::vector<EntityId> boxes(10);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    boxes[i] = EntityId{room.spawn_object(nullptr, {std::to_string(i)}).value};
+  }
+  const auto put = [&](std::size_t box, std::size_t in) {
+    return room.place(nullptr, boxes[box], {.parent = boxes[in]});
+  };
+  for (std::size_t i = 1; i <= 8; ++i) REQUIRE(put(i, i - 1) == Status::ok);
+  CHECK(put(9, 8) == Status::limit);
+  CHECK(put(0, 9) == Status::limit);
+  CHECK(put(1, 9) == Status::ok);
+}
+
 TEST_CASE("a block works both ways, ends with the seat, and hides nobody from a moderator") {
   Scene scene;
   const Entity& a = scene.join(1);
