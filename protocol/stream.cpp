@@ -24,6 +24,11 @@ void StreamBuffer::release_to(std::uint64_t offset) {
   if (bytes_.empty() && bytes_.capacity() > kIdleCapacity) bytes_.shrink_to_fit();
 }
 
+void StreamBuffer::clear() {
+  bytes_ = std::vector<std::uint8_t>();
+  base_ = begin_;
+}
+
 void StreamSender::append(Bytes event) { Writer(buffer_.at(end(), event.size())).put(event); }
 
 part::Stream StreamSender::poll_piece(std::size_t max_size) {
@@ -90,5 +95,10 @@ std::optional<Part> StreamReceiver::front() {
 }
 
 void StreamReceiver::pop() { buffer_.release_to(buffer_.begin() + std::exchange(front_size_, 0)); }
+
+void StreamReceiver::discard() {
+  buffer_.clear();
+  early_.reset();
+}
 
 }  // namespace hiroba::wire

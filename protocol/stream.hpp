@@ -20,6 +20,8 @@ class StreamBuffer {
   // The bytes from `offset` on, made longer if need be.
   MutableBytes at(std::uint64_t offset, std::size_t size);
   void release_to(std::uint64_t offset);
+  // Frees the bytes, and stays at begin().
+  void clear();
 
  private:
   std::vector<std::uint8_t> bytes_;
@@ -72,6 +74,8 @@ class StreamReceiver {
   std::optional<Part> front();
   // Done with that event: its bytes go back to the sender as credit.
   void pop();
+  // Frees whatever it holds. Only credit() may be used afterwards.
+  void discard();
 
   // The next event is malformed or too large, so nothing more can be read.
   bool broken() const { return broken_; }

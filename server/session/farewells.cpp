@@ -23,8 +23,9 @@ std::optional<wire::OpenedPacket> open_packet(wire::Link& link, Bytes datagram, 
 }
 
 void Farewells::add(wire::Link link, const Path& path, const wire::part::Close& close,
-                    bool tell_now, Time now) {
+                    bool tell_now, Time awake_by, Time now) {
   link.sender() = {};  // Its backlog will never be sent.
+  link.receiver().discard();
   const wire::SessionId id = link.id();
   Farewell farewell{std::move(link), path, close.reason,
                     std::string(wire::cut_utf8(close.detail, kMaxCloseDetail))};
@@ -34,7 +35,7 @@ void Farewells::add(wire::Link link, const Path& path, const wire::part::Close& 
     tell(farewell, now);
   }
   by_id_.insert_or_assign(id, std::move(farewell));
-  expiries_.emplace_back(now + kFarewellKept, id);
+  expiries_.emplace(awake_by + kFarewellKept, id);
 }
 
 bool Farewells::handle_datagram(wire::SessionId id, const Path& from, Bytes datagram, Time now) {
@@ -66,12 +67,13 @@ void Farewells::tell(Farewell& farewell, Time now) {
 }
 
 std::optional<Time> Farewells::next_expiry() const {
-  return expiries_.empty() ? std::nullopt : std::optional(expiries_.front().first);
+  return expiries_.empty() ? std::nullopt : std::optional(expiries_.begin()->first);
 }
 
 void Farewells::forget_expired(Time now) {
-  for (; !expiries_.empty() && expiries_.front().first <= now; expiries_.pop_front()) {
-    by_id_.erase(expiries_.front().second);
+  while (!expiries_.empty() && expiries_.begin()->first <= now) {
+    by_id_.erase(expiries_.begin()->second);
+    expiries_.erase(expiries_.begin());
   }
 }
 

@@ -2,7 +2,7 @@
 // learns why. Without this, a member who was kicked or replaced would time out and rejoin.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "server/base/services.hpp"
@@ -18,9 +18,9 @@ class Farewells {
  public:
   explicit Farewells(const Services& services) : services_(services) {}
 
-  // With `tell_now`, sends the first Close unasked.
+  // With `tell_now`, sends the first Close unasked. It is kept until a while after `awake_by`.
   void add(wire::Link link, const Path& path, const wire::part::Close& close, bool tell_now,
-           Time now);
+           Time awake_by, Time now);
   // False if no such session has ended lately.
   bool handle_datagram(wire::SessionId id, const Path& from, Bytes datagram, Time now);
 
@@ -40,7 +40,7 @@ class Farewells {
 
   Services services_;
   std::unordered_map<wire::SessionId, Farewell> by_id_;
-  std::deque<std::pair<Time, wire::SessionId>> expiries_;
+  std::multimap<Time, wire::SessionId> expiries_;
 };
 
 }  // namespace hiroba::session

@@ -21,11 +21,9 @@ constexpr std::chrono::seconds kLongestSanction = std::chrono::years(100);
 void SealedSession::take_requests(Time now) {
   wire::StreamReceiver& stream = link_.receiver();
   while (const auto part = stream.front()) {
-    // The blocks that a client brings back when it rejoins must not use up its three seconds.
-    const bool free = reservation_ && part->type == request::Block::kType;
-    const std::size_t weight = part->type == request::ListRooms::kType ? kListRoomsWeight : 1;
-    if (!free && !try_event(part->body.size(), now, weight)) return;
+    if (!may_take(*part, now)) return;
 
+    venue_.caused = {};
     std::optional<Reason> fault;
     const bool whole = request::dispatch(*part, [&]<class Request>(const Request& request) {
       if constexpr (std::same_as<Request, request::Profile>) {
@@ -39,9 +37,28 @@ void SealedSession::take_requests(Time now) {
       }
     });
     if (!whole || fault) return end(fault.value_or(Reason::protocol_error), {}, now);
+    charge_for_effects(part->body.size(), now);
     stream.pop();
   }
   if (stream.broken()) end(Reason::protocol_error, "an event is too large", now);
+}
+
+bool SealedSession::may_take(wire::Part request, Time now) {
+  // The blocks that a client brings back when it rejoins must not use up its three seconds.
+  if (request.type == request::Block::kType && reservation_ && reservation_->free_blocks > 0) {
+    --reservation_->free_blocks;
+    return true;
+  }
+  const std::size_t weight = request.type == request::ListRooms::kType ? kListRoomsWeight : 1;
+  return try_event(request.body.size(), now, weight);
+}
+
+// A short request can cause long events: lifting a block sends all of a member's properties again.
+// So it costs the most that it added to any other member's stream.
+void SealedSession::charge_for_effects(std::size_t paid, Time now) {
+  venue_.caused[raw(seat_)] = 0;
+  const std::size_t most = std::ranges::max(venue_.caused);
+  if (most > paid) charge_bytes(most - paid, now);
 }
 
 std::optional<Reason> SealedSession::arrive(const request::Profile& profile, Time now) {

@@ -9,6 +9,14 @@ EntityId id_of(const room::Entity* entity) {
   return entity != nullptr ? entity->id : EntityId::none;
 }
 
+const room::Entity* find_member(const room::Room& room, std::string_view identity) {
+  for (std::uint8_t seat = 1; seat <= kMaxSeat; ++seat) {
+    const room::Entity* entity = room.at_seat(SeatId{seat});
+    if (entity != nullptr && entity->is_member() && entity->key == identity) return entity;
+  }
+  return nullptr;
+}
+
 void send_properties(SealedSession& to, EntityId entity, const room::Properties& properties) {
   for (const auto& [key, property] : properties.by_key) {
     to.send_event(event::Property{entity, key, property.version, EntityId::none, property.value});
@@ -25,7 +33,10 @@ SealedAudience::SealedAudience(Venue& venue)
 void SealedAudience::for_viewers_of(const room::Entity* about, const auto& tell) {
   for (const auto& session : sessions_) {
     const room::Entity* viewer = session->entity();
-    if (viewer != nullptr && (about == nullptr || viewer->sees(*about))) tell(*session);
+    if (viewer == nullptr || (about != nullptr && !viewer->sees(*about))) continue;
+    tell(*session);
+    // At once, since a flood could pass the backlog's bound before the next tick.
+    venue_.congested |= session->is_behind();
   }
 }
 
@@ -96,11 +107,9 @@ void SealedAudience::send_history(SealedSession& to) {
   for (std::size_t i = lines.size() - shown; i < lines.size(); ++i) {
     const room::ChatLine& line = lines[i];
     // Its speaker may have left, or left and come back as another entity.
-    const bool hidden =
-        to.entity()->blocks.contains(line.identity) ||
-        std::ranges::any_of(room.slots(), [&](const auto& entity) {
-          return entity && !to.entity()->sees(*entity) && entity->key == line.identity;
-        });
+    const room::Entity* speaker = find_member(room, line.identity);
+    const bool hidden = speaker != nullptr ? !to.entity()->sees(*speaker)
+                                           : to.entity()->blocks.contains(line.identity);
     if (!hidden) to.send_event(event::Chat{line.from, event::kHistory, line.name, line.text});
   }
 }

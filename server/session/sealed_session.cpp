@@ -9,7 +9,7 @@ constexpr std::size_t kBehindBytes = 32 << 10;
 constexpr std::size_t kMaxBacklogBytes = 2 << 20;
 constexpr std::chrono::seconds kMaxStall{15};
 constexpr std::chrono::milliseconds kChallengeInterval{100};
-// What a piece of app data costs beyond its payload, so that empty ones are limited too.
+// What app data costs beyond its payload and its list, so that empty pieces are limited too.
 constexpr std::size_t kDataCharge = 32;
 
 }  // namespace
@@ -49,8 +49,11 @@ void SealedSession::handle_datagram(const Path& from, Bytes datagram, Time now) 
 
   bool pausing = false;
   bool leaving = false;
+  bool acked = false;
   for (wire::Reader in(packet->parts); !in.empty();) {
     const wire::Part part = wire::read_part(in);
+    // Each Ack is a walk through the packets in flight, and hundreds would fit in a packet.
+    if (in.ok() && part.type == wire::part::Ack::kType && std::exchange(acked, true)) continue;
     if (!in.ok() || !link_.handle_part(part, now) ||
         !handle_part(part, {from, packet->number, now})) {
       return end(Reason::protocol_error, "a packet is malformed", now);
@@ -121,7 +124,8 @@ bool SealedSession::handle_data(Bytes body, Time now) {
     ++counters().drops[Drop::oversized];
   } else if (entity_->is_muted(now)) {
     ++counters().drops[Drop::muted];
-  } else if (!data_bytes_.try_spend({limits().data_bytes_per_second}, now, size + kDataCharge)) {
+  } else if (!data_bytes_.try_spend({limits().data_bytes_per_second}, now,
+                                    size + data.to.size() + kDataCharge)) {
     ++counters().drops[Drop::rate_limited];
   } else {
     audience_.bulletin().add_data(*entity_, data);
@@ -188,7 +192,11 @@ bool SealedSession::is_too_slow(Time now) {
 }
 
 void SealedSession::send_tick(SnapshotWriter& writer, Time now) {
-  if (entity_ == nullptr) return;
+  if (entity_ == nullptr) {
+    // The blocks ahead of its Profile may need more credit.
+    if (!ended() && reservation_->heard && link_.wants_to_send(now)) send_bare_packet(now);
+    return;
+  }
   if (std::exchange(told_muted_, entity_->is_muted(now)) != entity_->is_muted(now)) {
     send_event(wire::event::Muted{told_muted_});
   }
@@ -210,6 +218,12 @@ void SealedSession::send_tick(SnapshotWriter& writer, Time now) {
   const std::size_t allowance = budget_.open_tick(report, link_.sent(), now);
   const std::size_t spent = writer.write(recipient, paused_ ? 0 : allowance, now);
   budget_.close_tick(spent, writer.held_back() && !paused_);
+}
+
+void SealedSession::send_bare_packet(Time now) {
+  Outbox& outbox = context().services.outbox;
+  wire::OutgoingPacket packet = link_.begin_packet(outbox.reserve(), now);
+  outbox.commit(path_, link_.finish_packet(packet, now).size(), 0);
 }
 
 void SealedSession::bind(const room::Entity& entity) {
@@ -234,7 +248,10 @@ SessionView SealedSession::view() const {
 void SealedSession::hang_up(Reason reason, std::string_view detail, Time now) {
   context().sealed.erase(link_.id());
   const bool listening = reason != Reason::left && (!reservation_ || reservation_->heard);
-  context().farewells.add(std::move(link_), path_, {reason, detail}, listening, now);
+  // A paused client asks nothing until it comes back.
+  const Time awake_by =
+      paused_ && listening ? std::max(now, last_heard_ + wire::kPauseTimeout) : now;
+  context().farewells.add(std::move(link_), path_, {reason, detail}, listening, awake_by, now);
 }
 
 }  // namespace hiroba::session

@@ -27,8 +27,11 @@ class SealedSession final : public Session {
   // Far enough behind with its events that the room's senders should slow down.
   bool is_behind() const;
 
-  void send_event(Bytes event) { link_.sender().append(event); }
-  void send_event(const wire::PartBody auto& event) { link_.sender().append(event); }
+  void send_event(const wire::PartBody auto& event) {
+    const std::uint64_t before = link_.sender().end();
+    link_.sender().append(event);
+    venue_.caused[raw(seat_)] += link_.sender().end() - before;
+  }
   // The event just sent bound the entity's slot and gave its pose.
   void bind(const room::Entity& entity);
   void unbind(const room::Entity& entity);
@@ -47,6 +50,7 @@ class SealedSession final : public Session {
     std::uint32_t pose_packet = 0;
     // For the Blocks that came before the Profile, since the stream must open with Joined.
     std::vector<std::pair<std::uint64_t, room::Outcome>> results;
+    std::size_t free_blocks = wire::request::kMaxBlocks;
     bool heard = false;
   };
 
@@ -77,11 +81,14 @@ class SealedSession final : public Session {
   bool handle_data(Bytes body, Time now);
   bool handle_response(Bytes body, const Arrival& arrival);
   void challenge(const Path& from, std::size_t received, bool newest, Time now);
+  void send_bare_packet(Time now);
   std::size_t backlog() const;
   bool is_too_slow(Time now);
 
   // In requests.cpp.
   void take_requests(Time now);
+  bool may_take(wire::Part request, Time now);
+  void charge_for_effects(std::size_t paid, Time now);
   // Announces the member, or says why the session must end.
   std::optional<Reason> arrive(const wire::request::Profile& profile, Time now);
   using Answer = std::optional<room::Outcome>;  // Nothing if the answer comes later.

@@ -7,7 +7,12 @@ namespace {
 
 // What each sender may add while somebody is behind. Chat never notices it, the slowest link can
 // carry it, and a member who is paused for a minute comes back to a backlog well within the bound.
-constexpr std::size_t kCongestedBytesPerSecond = 4096;
+constexpr std::int64_t kCongestedBytesPerSecond = 4096;
+// Those bytes are earned before they are spent, or each new session would bring a burst. A newcomer
+// has enough for its name and avatar, and a member can save up for the largest event.
+constexpr std::chrono::milliseconds kHeadStart{100};
+constexpr std::chrono::seconds kMostSaved{5};
+static_assert(kMostSaved.count() * kCongestedBytesPerSecond >= wire::kMaxEventSize);
 
 }  // namespace
 
@@ -17,7 +22,8 @@ Session::Session(Venue& venue, const mail::Seating& seating, Time now)
       seat_(seating.seat),
       last_heard_(now),
       muted_until_(seating.muted_until),
-      member_(seating.member) {
+      member_(seating.member),
+      paid_until_(now - kHeadStart) {
   context().sessions.emplace(member_, this);
 }
 
@@ -42,12 +48,25 @@ SessionView Session::view() const {
 
 bool Session::try_event(std::size_t bytes, Time now, std::size_t weight) {
   const Rate count{limits().events_per_second};
-  Rate volume{limits().event_bytes_per_second};
-  if (venue_.congested) volume.count = std::min(volume.count, kCongestedBytesPerSecond);
-  if (events_.is_empty(count, now) || !event_bytes_.try_spend(volume, now, bytes)) return false;
+  if (events_.is_empty(count, now) ||
+      event_bytes_.is_empty({limits().event_bytes_per_second}, now) ||
+      (venue_.congested && earned_at(bytes, now) > now)) {
+    return false;
+  }
   events_.spend(count, now, weight);
+  charge_bytes(bytes, now);
   ++counters().events;
   return true;
+}
+
+void Session::charge_bytes(std::size_t bytes, Time now) {
+  event_bytes_.spend({limits().event_bytes_per_second}, now, bytes);
+  if (venue_.congested) paid_until_ = earned_at(bytes, now);
+}
+
+Time Session::earned_at(std::size_t bytes, Time now) const {
+  return std::max(paid_until_, now - kMostSaved) +
+         Duration(std::chrono::seconds(bytes)) / kCongestedBytesPerSecond;
 }
 
 }  // namespace hiroba::session

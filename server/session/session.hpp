@@ -14,6 +14,8 @@ struct Venue {
   room::Room& room;
   // Some sealed member is far behind with its events.
   bool congested = false;
+  // By seat: the bytes of events that the request in hand has caused.
+  std::array<std::size_t, kMaxSeat + 1> caused{};
 };
 
 class Session {
@@ -45,6 +47,7 @@ class Session {
 
   // Whether the member's rates allow an event now. If so, it is charged.
   bool try_event(std::size_t bytes, Time now, std::size_t weight = 1);
+  void charge_bytes(std::size_t bytes, Time now);
 
   Venue& venue_;
   const room::Entity* entity_ = nullptr;
@@ -55,9 +58,13 @@ class Session {
   TokenBucket datagrams_;
 
  private:
+  // When that many more bytes will have been earned, at the pace of a congested room.
+  Time earned_at(std::size_t bytes, Time now) const;
+
   MemberId member_;
   TokenBucket events_;
   TokenBucket event_bytes_;
+  Time paid_until_;
   bool ended_ = false;
 };
 
