@@ -116,8 +116,10 @@ std::variant<RoomView, Reason> Desk::open_room(std::string_view name, std::strin
     return Reason::name_taken;
   }
   std::string invite;
-  if (is_private)
-    invite = make_invite(parts_->sealed_door.keys(), parts_->services.random, name, kind, "");
+  if (is_private) {
+    invite = make_invite(parts_->sealed_door.keys(), parts_->services.random, name, kind, "",
+                         Naming::granted);
+  }
   const RoomRecord* room =
       registry.open_room(std::string(name), *settings, std::move(invite), true, now);
   if (room == nullptr) return Reason::full;

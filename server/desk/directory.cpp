@@ -63,12 +63,13 @@ RoomRecord* Directory::find_by_invite(std::string_view invite) const {
   return find_in(by_invite_, invite);
 }
 
-RoomRecord* Directory::fullest(std::string_view kind, Dialect dialect) const {
+RoomRecord* Directory::fullest(std::string_view kind,
+                               const std::function<bool(const RoomRecord&)>& suits) const {
   const auto vacancies = vacancies_by_kind_.find(kind);
   if (vacancies == vacancies_by_kind_.end()) return nullptr;
   for (const auto& [order, id] : vacancies->second) {
     RoomRecord* room = find(id);
-    if (dialect == Dialect::sealed || room->info.kind.plain) return room;
+    if (suits(*room)) return room;
   }
   return nullptr;
 }
@@ -154,7 +155,7 @@ Page<RoomView> Directory::list_all(std::string_view kind, std::string_view after
 }
 
 Page<PublicRoom> Directory::list_public(std::string_view kind, std::string_view after,
-                                         std::size_t limit) const {
+                                        std::size_t limit) const {
   Page<PublicRoom> page;
   const auto rooms = public_by_kind_.find(kind);
   if (rooms == public_by_kind_.end()) return page;

@@ -1,6 +1,7 @@
 // Which rooms are open, on which worker, and which of their seats are taken.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -46,8 +47,9 @@ class Directory {
   RoomRecord* find(std::string_view name) const;
   RoomRecord* find_by_invite(std::string_view invite) const;
 
-  // The fullest public room of the kind that has a seat for that dialect.
-  RoomRecord* fullest(std::string_view kind, Dialect dialect) const;
+  // The fullest public room of the kind that has a seat and suits.
+  RoomRecord* fullest(std::string_view kind,
+                      const std::function<bool(const RoomRecord&)>& suits) const;
   // A name for the next room that matchmaking opens.
   std::string unused_name(std::string_view kind);
 
@@ -61,7 +63,7 @@ class Directory {
   // An empty `kind` is every kind.
   Page<RoomView> list_all(std::string_view kind, std::string_view after, std::size_t limit) const;
   Page<PublicRoom> list_public(std::string_view kind, std::string_view after,
-                                std::size_t limit) const;
+                               std::size_t limit) const;
 
  private:
   using ByName = std::map<std::string_view, RoomRecord*>;

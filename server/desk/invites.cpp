@@ -37,12 +37,18 @@ std::optional<Invite> parse_invite(std::string_view text) {
 }  // namespace
 
 std::string make_invite(Keys keys, Random& random, std::string_view room, std::string_view kind,
-                        std::string_view host) {
+                        std::string_view host, Naming naming) {
   Invite invite{};
   random.fill(invite.nonce);
+  invite.nonce[0] = (invite.nonce[0] & 0xfe) | raw(naming);
   invite.host_tag = host_tag_of(keys.front(), invite, host);
   invite.tag = tag_of(keys.front(), invite, room, kind);
   return wire::to_base64url(std::bit_cast<InviteBytes>(invite));
+}
+
+Naming naming_of(std::string_view invite) {
+  const auto parsed = parse_invite(invite);
+  return parsed ? Naming(parsed->nonce[0] & 1) : Naming::claimed;
 }
 
 bool is_invite_to(Keys keys, std::string_view invite, std::string_view room,

@@ -55,7 +55,7 @@ std::optional<PlainDoor::NoSeat> PlainDoor::seat(const wire::PlainFrame& frame, 
   if (const auto refusal = registry_.check(applicant, before, now)) {
     return NoSeat{refusal->reason, plain_hint(refusal->reason)};
   }
-  const auto found = find_room(frame, now);
+  const auto found = find_room(frame, applicant, now);
   if (const auto* refused = std::get_if<NoSeat>(&found)) return *refused;
   RoomRecord& room = *std::get<RoomRecord*>(found);
   if (registry_.find_ban({}, from.remote.address, &room, now.wall) != nullptr) {
@@ -80,6 +80,7 @@ std::optional<PlainDoor::NoSeat> PlainDoor::seat(const wire::PlainFrame& frame, 
 }
 
 std::variant<RoomRecord*, PlainDoor::NoSeat> PlainDoor::find_room(const wire::PlainFrame& frame,
+                                                                  const Applicant& applicant,
                                                                   Instant now) {
   const std::string name = std::to_string(raw(frame.header.room));
   const bool numbered = frame.header.room != RoomTag::none;
@@ -91,7 +92,7 @@ std::variant<RoomRecord*, PlainDoor::NoSeat> PlainDoor::find_room(const wire::Pl
 
   if (room == nullptr) {
     room = numbered ? registry_.open_room(name, *kind, "", false, now)
-                    : registry_.matchmake(*kind, Dialect::plain, now);
+                    : registry_.matchmake(*kind, applicant, now);
   }
   if (room == nullptr) return NoSeat{Reason::full, plain_hint(Reason::full)};
   return room;

@@ -23,7 +23,8 @@ class PlainDoor {
   bool is_repeat(const wire::PlainFrame& entry, const MemberRecord& member) const;
   std::optional<NoSeat> seat(const wire::PlainFrame& frame, const Path& from, Bytes datagram,
                              Instant now);
-  std::variant<RoomRecord*, NoSeat> find_room(const wire::PlainFrame& frame, Instant now);
+  std::variant<RoomRecord*, NoSeat> find_room(const wire::PlainFrame& frame,
+                                              const Applicant& applicant, Instant now);
 
   Registry& registry_;
   Screen& screen_;

@@ -41,8 +41,12 @@ RoomRecord* Registry::open_room(std::string name, const KindSettings& kind, std:
   return &room;
 }
 
-RoomRecord* Registry::matchmake(const KindSettings& kind, Dialect dialect, Instant now) {
-  RoomRecord* room = rooms_.fullest(kind.name, dialect);
+RoomRecord* Registry::matchmake(const KindSettings& kind, const Applicant& applicant, Instant now) {
+  RoomRecord* room = rooms_.fullest(kind.name, [&](const RoomRecord& candidate) {
+    return (applicant.dialect == Dialect::sealed || candidate.info.kind.plain) &&
+           candidate.sanctions.find(SanctionType::ban, applicant.identity,
+                                    applicant.path.remote.address, now.wall) == nullptr;
+  });
   return room != nullptr ? room : open_room(rooms_.unused_name(kind.name), kind, "", false, now);
 }
 
@@ -66,7 +70,7 @@ std::optional<wire::Refusal> Registry::check(const Applicant& applicant,
 
   const AddressBook::Use& use = addresses_.use_of(address);
   const bool counted =
-      replaces != nullptr && replaces->view.address.address.subscriber() == address.subscriber();
+      replaces != nullptr && replaces->joined_from.subscriber() == address.subscriber();
   if (!counted && use.members >= limits.members_per_address) {
     return wire::Refusal{Reason::address_full};
   }
@@ -96,10 +100,11 @@ const MemberRecord& Registry::enrol(const Applicant& applicant, RoomRecord& room
                  .role = applicant.role,
                  .address = applicant.path.remote,
                  .joined = now.wall};
+  member.joined_from = applicant.path.remote.address;
   member.muted_until = muted_until(member.view, now);
   by_identity_.emplace(member.view.identity, id);
   rooms_.take_seat(room, seat, id);
-  AddressBook::Use& use = addresses_.use_of(member.view.address.address);
+  AddressBook::Use& use = addresses_.use_of(member.joined_from);
   ++use.members;
   ++use.reservations;
 
@@ -155,7 +160,7 @@ void Registry::handle(const mail::Arrived& arrived, Instant now) {
   MemberRecord& member = members_.at(arrived.member);
   member.arrived = true;
   member.view.name = arrived.name;
-  --addresses_.use_of(member.view.address.address).reservations;
+  --addresses_.use_of(member.joined_from).reservations;
   ++services_.counters.joins[member.view.dialect];
   record_presence(member.view, std::nullopt, now.wall);
 
@@ -171,7 +176,7 @@ void Registry::handle(const mail::Left& left, Instant now) {
   const MemberRecord& member = members_.at(left.member);
   const MemberView& view = member.view;
   if (RoomRecord* room = rooms_.find(view.room_id)) rooms_.free_seat(*room, view.seat, view.id);
-  AddressBook::Use& use = addresses_.use_of(view.address.address);
+  AddressBook::Use& use = addresses_.use_of(member.joined_from);
   --use.members;
   if (member.arrived) {
     ++services_.counters.leaves[left.reason];
@@ -194,14 +199,6 @@ void Registry::handle(const mail::Left& left, Instant now) {
 
 void Registry::handle(const mail::Moved& moved, Instant now) {
   MemberRecord& member = members_.at(moved.member);
-  AddressBook::Use& before = addresses_.use_of(member.view.address.address);
-  AddressBook::Use& after = addresses_.use_of(moved.address.address);
-  --before.members;
-  ++after.members;
-  if (!member.arrived) {
-    --before.reservations;
-    ++after.reservations;
-  }
   member.view.address = moved.address;
   enforce(member, now);
 }

@@ -13,6 +13,8 @@ namespace hiroba::desk {
 
 struct MemberRecord {
   MemberView view;
+  // It counts against this address for good, or moving away would make room for another.
+  IpAddress joined_from;
   std::optional<wire::SessionId> session;
   Time muted_until = Time::min();
   bool arrived = false;
@@ -43,8 +45,8 @@ class Registry {
   // Null if the relay has as many rooms as it may.
   RoomRecord* open_room(std::string name, const KindSettings& kind, std::string invite,
                         bool kept_open, Instant now);
-  // The fullest room that has a seat, or a new one.
-  RoomRecord* matchmake(const KindSettings& kind, Dialect dialect, Instant now);
+  // The fullest room that has a seat for this applicant, or a new one.
+  RoomRecord* matchmake(const KindSettings& kind, const Applicant& applicant, Instant now);
   void close_room(const RoomRecord& room);
 
   // What stands in the applicant's way whichever room it wants. `replaces` is a session that this

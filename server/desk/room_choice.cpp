@@ -58,8 +58,9 @@ class RoomChooser {
       // A host whose first welcome was lost asks to open its room a second time.
       if (is_host_of(keys_, room->invite, applicant_.identity)) return enter(*room);
       if (wants_private) return Reason::name_taken;
-      // Whoever took the name first must not be able to make a private meeting public.
-      if (claims_.private_room && !room->info.is_private) return Reason::name_taken;
+      // Whoever took the name first must not be able to sit in on a private meeting.
+      if (claims_.private_room && naming_of(room->invite) != Naming::granted)
+        return Reason::name_taken;
       return !room->info.is_private || claims_.room ? enter(*room) : Reason::not_invited;
     }
 
@@ -69,8 +70,8 @@ class RoomChooser {
     if (name_.empty())
       name_ = "private-" + wire::to_base64url(random_.next<std::array<std::uint8_t, 12>>());
     if (!may_be_private(name_, registry_.settings())) return Reason::name_taken;
-    return open(
-        make_invite(keys_, random_, name_, kind_, wants_private ? applicant_.identity : ""));
+    return open(make_invite(keys_, random_, name_, kind_, wants_private ? applicant_.identity : "",
+                            claims_.room ? Naming::granted : Naming::claimed));
   }
 
   RoomChoice matchmake() {
@@ -80,7 +81,7 @@ class RoomChooser {
     }
     const KindSettings* kind = registry_.settings().find_kind(kind_);
     if (kind == nullptr) return Reason::unknown_kind;
-    return or_full(registry_.matchmake(*kind, Dialect::sealed, now_));
+    return or_full(registry_.matchmake(*kind, applicant_, now_));
   }
 
   bool may_open() const {

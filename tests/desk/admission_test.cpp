@@ -169,5 +169,47 @@ TEST_CASE("a knock of another version, or for another key, is told so") {
   CHECK(hint_for({.key_id = {1}}).reason == Reason::wrong_key);
 }
 
+TEST_CASE("a token for a private meeting does not lead into a room that a squatter opened") {
+  RelayOptions options = with_tokens();
+  options.settings.auth.allow_guests = true;
+  World world(options);
+  const auto join_as = [&](const char* subject, JoinMode mode = {}) -> Member& {
+    const desk::Claims claims{.subject = subject, .room = "board", .private_room = true};
+    return world.join({.token = world.relay.token(claims), .mode = mode});
+  };
+  SUBCASE("in public") {
+    world.join({.room = "board"});
+    CHECK(join_as("aki").reason() == Reason::name_taken);
+  }
+  SUBCASE("in private") {
+    world.join({.room = "board", .mode = JoinMode::open_private});
+    CHECK(join_as("aki").reason() == Reason::name_taken);
+  }
+  SUBCASE("but does into the operator's") {
+    world.relay.desk().open_room("board", "lobby", true, world.relay.instant());
+    CHECK(join_as("aki").joined());
+  }
+  SUBCASE("and into one that such a token opened, whoever is first back after a restart") {
+    Member& host = join_as("aki", JoinMode::open_private);
+    host.frozen = true;
+    world.relay.restart();
+    REQUIRE(world.join({.room = "board", .invite = host.room().invite}).joined());
+    CHECK(join_as("ben").joined());
+  }
+}
+
+TEST_CASE("a member counts against the address that it joined from, wherever it moves") {
+  World world({.settings = {.limits = {.members_per_address = 1}}});
+  const MemberOptions door{.address = ip("203.0.113.1")};
+  Member& aki = world.join({}, door);
+  aki.line().move_to(ip("203.0.113.2"));
+  world.run_for(2s);
+  REQUIRE(world.relay.counters.address_changes == 1);
+  CHECK(world.join({}, door).reason() == Reason::address_full);
+  aki.disconnect();
+  world.run_for(100ms);
+  CHECK(world.join({}, door).joined());
+}
+
 }  // namespace
 }  // namespace hiroba::sim

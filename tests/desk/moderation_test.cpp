@@ -131,5 +131,36 @@ TEST_CASE("a plain member who is kicked cannot walk back in, and a ban is on its
   CHECK(!troll.answered);
 }
 
+TEST_CASE("matchmaking passes over a room whose host has banned the member") {
+  Club club;
+  Member& host = club.user("host", Role::host);
+  REQUIRE(club.moderate(host, Moderation::ban, club.user("troll").id()) == Status::ok);
+  CHECK(club.user("troll", Role::member, "").room().name == "2");
+}
+
+TEST_CASE("a member who is kicked while it is paused learns so when it comes back") {
+  Club club;
+  Member& troll = club.user("troll");
+  troll.pause();
+  club.run_for(200ms);
+  troll.frozen = true;
+  troll.line().cut();
+  club.relay.desk().kick("user:troll", "");
+  club.run_for(50s);
+  troll.line().heal();
+  troll.frozen = false;
+  troll.resume();
+  club.run_for(15s);
+  CHECK(troll.reason() == Reason::kicked);
+}
+
+TEST_CASE("a block does not hide a moderator's lines from the history") {
+  Club club;
+  REQUIRE(club.say(club.user("mod", Role::moderator)) == Status::ok);
+  Member& troll = club.add_member();
+  troll.block("user:mod");
+  CHECK(club.join(troll, {}).chat_texts() == Texts{"hi"});
+}
+
 }  // namespace
 }  // namespace hiroba::sim
