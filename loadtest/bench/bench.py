@@ -56,7 +56,7 @@ def main() -> int:
     (arguments.out / "bench.json").write_text(json.dumps(document, indent=2) + "\n")
     report.plot(results, arguments.out / "bench.png")
     print(f"\nEvery round's figures and the plot are in {arguments.out}")
-    return 1 if report.missed(results) else 0
+    return 0 if report.all_met(results) else 1
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from plan import TARGETS, Target
 
 Results = dict[str, list[Figures]]  # By run, one entry for each round.
 
+FULL_LOAD_PERCENT = 98
+
 COLUMNS = {
     "cpu_us": ("CPU, µs", 1),
     "cpu_percent": ("% of a core", 0),
@@ -49,19 +51,34 @@ def target_values(results: Results, target: Target) -> list[float]:
     return [a / b for a, b in zip(values, series(results, target.over, target.figure))]
 
 
-def missed(results: Results) -> list[Target]:
-    measured = ((target, target_values(results, target)) for target in TARGETS)
-    return [t for t, values in measured if values and not t.is_met_by(median(values))]
+def carried_its_load(results: Results, run: str) -> bool:
+    """A contender that dropped its work, or was not given it, would look cheap."""
+    shares = (series(results, run, figure) for figure in ("delivery_percent", "offered_percent"))
+    return all(median(share) >= FULL_LOAD_PERCENT for share in shares if share)
+
+
+def verdict(results: Results, target: Target) -> str:
+    if not target.is_met_by(median(target_values(results, target))):
+        return "MISSED"
+    runs = [target.run, target.over or target.run]
+    return "met" if all(carried_its_load(results, run) for run in runs) else "NOT AT FULL LOAD"
+
+
+def measured_targets(results: Results) -> list[Target]:
+    return [target for target in TARGETS if target_values(results, target)]
+
+
+def all_met(results: Results) -> bool:
+    return all(verdict(results, target) == "met" for target in measured_targets(results))
 
 
 def targets_table(results: Results) -> str:
     rows = [["Measure", "Target", "Result", ""]]
-    for target in TARGETS:
-        if values := target_values(results, target):
-            runs = f"{target.run} ÷ {target.over}" if target.over else target.run
-            bound = f"≥ {target.at_least}" if target.at_least else f"≤ {target.at_most}"
-            verdict = "MISSED" if target in missed(results) else "met"
-            rows.append([f"{target.figure}, {runs}", bound, spread(values, 2), verdict])
+    for target in measured_targets(results):
+        runs = f"{target.run} ÷ {target.over}" if target.over else target.run
+        bound = f"≥ {target.at_least}" if target.at_least else f"≤ {target.at_most}"
+        result = spread(target_values(results, target), 2)
+        rows.append([f"{target.figure}, {runs}", bound, result, verdict(results, target)])
     return table(rows)
 
 
