@@ -95,6 +95,7 @@ Logger::~Logger() {
   std::promise<void> written;
   const std::future<void> done = written.get_future();
   std::thread closer([parts = std::move(parts_), written = std::move(written)]() mutable {
+    parts->thread.reset();  // Joined first, so that the sink plainly outlives its last use.
     parts.reset();
     written.set_value();
   });
