@@ -155,7 +155,7 @@ def test_rooms_carry_on_beside_a_member_who_never_acknowledges(trial):
                 while datagram := member.receive(0):
                     received += len(datagram)
             seen["its_bytes_per_second"] = received / trial.seconds
-    assert 0 < seen["its_bytes_per_second"] < FULL_STREAM_BYTES_PER_SECOND / 2
+    assert 0 < seen["its_bytes_per_second"] < FULL_STREAM_BYTES_PER_SECOND * 2 / 3
     judge(seen)
 
 

@@ -49,10 +49,10 @@ class Operator:
         self.relay, self.script = relay, script
         self.calls = []
 
-    def call(self, method, path, body=None):
+    def call(self, method, path, body=None, or_else=()):
         status, answer = self.relay.api(method, path, body)
-        self.calls.append(path)
-        assert status < 300, (method, path, answer)
+        self.calls.append((path.rpartition("/")[2], status))
+        assert status < 300 or status in or_else, (method, path, answer)
         return answer
 
     def look(self, _turn):
@@ -63,7 +63,7 @@ class Operator:
 
     def reload(self, turn):
         replace(self.relay.config_file, config(turn, self.script))
-        replace(self.script, GUARD.read_text() + f"-- {turn}\n")
+        replace(self.script, GUARD.read_text() + f"-- {turn // 4}\n")
         if turn % 2:
             self.relay.signal(signal.SIGHUP)
         else:
@@ -79,8 +79,9 @@ class Operator:
             member = "/members/" + quote(identity)
             self.call("GET", member)
             self.call("POST", "/announcements", {"text": "hello"})
-            self.call("POST", f"/rooms/{room}/actions",
-                      {"actor": "guard", "action": "alarm", "priority": 50, "queue": True})
+            # While a reload replaces the script, the guard is away for a moment.
+            self.call("POST", "/rooms/1/actions", {"actor": "guard", "action": "alarm",
+                                                   "priority": 50 + turn}, or_else=(404, 409))
             self.call("POST", member + "/go-to", {"room": "1"})
             mute = self.call("POST", "/sanctions", {"type": "mute", "identity": identity})
             self.call("DELETE", f"/sanctions/{mute['id']}")
@@ -103,8 +104,10 @@ def test_workers_admin_calls_and_reloads_do_not_race(start_relay, start_bots, fi
     assert PROGRAM.exists(), "run ./dev build tsan first"
     assert b"__tsan_init" in PROGRAM.read_bytes()
     script = shutil.copyfile(GUARD, tmp_path / GUARD.name)
+    symbolizer = shutil.which("llvm-symbolizer") or shutil.which("addr2line")
+    options = f"log_path={tmp_path}/tsan external_symbolizer_path={symbolizer}"
     relay = start_relay(program=PROGRAM, workers=WORKERS, config=config(0, script),
-                        env={"TSAN_OPTIONS": f"log_path={tmp_path}/tsan"})
+                        env={"TSAN_OPTIONS": options})
     steady = start_bots(relay.url, WORKERS, 4, "--shared")
     await_members(relay, steady.count)
     fleets = [steady,
@@ -129,4 +132,5 @@ def test_workers_admin_calls_and_reloads_do_not_race(start_relay, start_bots, fi
             admin_calls=len(operator.calls))
     assert not reports, reports
     assert code == 0
+    assert ("actions", 202) in operator.calls
     assert min(*rounds, reloads) >= 3
