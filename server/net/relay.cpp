@@ -11,6 +11,8 @@ constexpr std::chrono::milliseconds kTickSlice{2};
 // How many datagrams from strangers may wait for the front desk.
 constexpr std::size_t kMaxStrays = 4096;
 
+}  // namespace
+
 // What every thread's core is given besides its own outbox and counters.
 struct Shared {
   Post& post;
@@ -135,8 +137,6 @@ class WorkerStation final : public MailedStation<mail::ToWorker, Relay::WorkerTa
   std::unique_ptr<room::ScriptEngine> scripts_;
   session::Worker worker_;
 };
-
-}  // namespace
 
 struct Relay::Parts final : Post {
   Parts(RelayOptions options, Log& log) : port(options.sockets, options.desk.workers, log) {

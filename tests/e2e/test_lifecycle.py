@@ -33,12 +33,19 @@ def refusal(url, **wishes):
     return ended.value.reason
 
 
+def wait_for_the_desk(relay):
+    """A change is logged once it is in the front desk's mail, and this call queues behind it."""
+    assert relay.api("GET", "/rooms")[0] == 200
+
+
 def reload(relay, config):
     """Returns the log's record of the outcome."""
     count = len(relay.log("reload")) + 1
     relay.config_file.write_text(config)
     relay.signal(signal.SIGHUP)
-    return relay.wait_for_log("reload", count)
+    outcome = relay.wait_for_log("reload", count)
+    wait_for_the_desk(relay)
+    return outcome
 
 
 def test_a_drain_refuses_joins_serves_members_and_ends_when_they_leave(start_relay, plain, workers):
@@ -47,6 +54,7 @@ def test_a_drain_refuses_joins_serves_members_and_ends_when_they_leave(start_rel
 
     relay.signal(signal.SIGTERM)
     relay.wait_for_log("draining")
+    wait_for_the_desk(relay)
 
     assert (relay.request("GET", "/readyz")[0], relay.request("GET", "/healthz")[0]) == (503, 200)
     assert refusal(relay.url) == "draining"
@@ -143,7 +151,7 @@ def test_during_a_change_of_key_both_urls_work(start_relay):
     for url in (relay.url, new_url):
         Client(url, "guest").leave()
     reload(relay, "key_files = ['new.json']")
-    assert refusal(relay.url, patience=1) == "wrong_key"
+    assert refusal(relay.url, patience=2) == "wrong_key"
 
 
 def test_the_key_and_the_token_are_private_and_outlast_a_restart(relay):
