@@ -39,7 +39,8 @@ def test_the_manual_lists_every_route():
 
 def test_every_route_needs_the_token_and_refusals_do_not_flood_the_log(relay):
     admin, token = Admin(relay), relay.admin_token
-    for wrong in ["", "Bearer", "Bearer " + token[:-1], f"Bearer {token}x", token, "Basic " + token]:
+    for wrong in ["", "Bearer", f"Bearer {token[:-1]}", f"Bearer {token}x", token,
+                  f"Basic {token}"]:
         admin.headers = {"Authorization": wrong}
         for method, path, _ in OPERATIONS:
             assert admin.fail(method, re.sub(r"{\w+}", "1", path[7:])) == (401, "unauthorized")

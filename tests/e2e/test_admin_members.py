@@ -100,7 +100,7 @@ def test_a_ban_that_cannot_be_stored_fails_and_leaves_the_old_file(relay, guest)
     kept = admin.post("/sanctions", type="ban", identity="user:old")
     before = {path: path.read_bytes() for path in relay.state_dir.iterdir()}
     limits = resource.prlimit(relay.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(relay.process.pid, resource.RLIMIT_FSIZE, (8, limits[1]))  # As if it were full.
+    resource.prlimit(relay.process.pid, resource.RLIMIT_FSIZE, (8, limits[1]))  # Like a full disk.
     failures = [admin.fail("POST", "/sanctions", {"type": "ban", "identity": aiko.identity}),
                 admin.fail("DELETE", "/sanctions/" + kept["id"])]
     resource.prlimit(relay.process.pid, resource.RLIMIT_FSIZE, limits)

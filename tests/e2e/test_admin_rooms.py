@@ -121,7 +121,8 @@ def test_a_requested_action_interrupts_the_patrol_or_says_why_not(start_relay, g
 
     def slots():
         actors = {actor["name"]: actor["slots"] for actor in admin.get("/rooms/gate")["actors"]}
-        return [(slot["priority"], slot["action"], slot["state"]) for slot in actors.get("guard", [])]
+        return [(slot["priority"], slot["action"], slot["state"])
+                for slot in actors.get("guard", [])]
 
     wait_until(lambda: slots() == [(0, "main", "running")])
     talk = {"actor": "guard", "action": "talk", "arguments": [{"entity": str(aiko.session.entity)}]}

@@ -27,13 +27,11 @@ export function showChat(lines) {
   const [first] = fresh;
   if (!first) return [];
 
-  const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   if (seen !== undefined && first.number > seen + 1) {
     log.append(make("li", "dim", `${first.number - seen - 1} not shown`));
   }
   log.append(...fresh.map(makeLine));
   while (log.childElementCount > MAX_LINES) log.firstElementChild?.remove();
-  if (following) log.scrollTop = log.scrollHeight;
   return seen === undefined ? [] : fresh;
 }
 

@@ -20,8 +20,8 @@ export const part = (id) => byId(id, HTMLElement);
  */
 export function visible(text) {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
+    if (character === "\n") return "↵";
     const code = character.charCodeAt(0);
-    if (code < 0x20) return String.fromCharCode(0x2400 + code);
     return `‹U+${code.toString(16).toUpperCase().padStart(4, "0")}›`;
   });
 }

@@ -9,7 +9,7 @@ import { paint, place } from "./paint.js";
 
 const FRAME_MS = 30;
 const SPEECH_MS = 4000;
-const MAX_BUBBLES = 6;
+const MAX_BUBBLES = 3;
 const TRAIL_POINTS = 14;
 // Metres between two poses. Farther is a teleport, which is not drawn as a walk.
 const MAX_STRIDE = 10;
@@ -24,6 +24,7 @@ let markers = new Map();
 let arrivedAt = 0;
 let glideMs = 1;
 let paintedAt = 0;
+let paintedScene = "";
 let frame = 0;
 
 /**
@@ -33,6 +34,12 @@ let frame = 0;
 function shorten(text, length) {
   const signs = [...graphemes.segment(visible(text))].map(({ segment }) => segment.slice(0, 16));
   return signs.length > length ? `${signs.slice(0, length - 1).join("")}…` : signs.join("");
+}
+
+/** @param {Moving} marker */
+function looksOf({ at, trail: [tail = at], heading, label, speech, selected }) {
+  const places = [at.x, at.z, tail.x, tail.z].map((metres) => metres.toFixed(2));
+  return [places, heading, label, speech, selected].join();
 }
 
 /** @param {number} now */
@@ -48,9 +55,16 @@ function draw(now) {
     marker.at = { x: from.x + (to.x - from.x) * share, z: from.z + (to.z - from.z) * share };
     if (now > marker.speaksUntil) marker.speech = "";
   }
+  part("fit-map").hidden = !camera.manual;
+
+  // A room where nothing moves costs no painting.
+  const scene = [camera.x.toFixed(2), camera.z.toFixed(2), camera.scale.toPrecision(3)]
+    .concat([...markers.values()].map(looksOf))
+    .join();
+  if (scene === paintedScene) return;
+  paintedScene = scene;
   pen.setTransform(canvas.width / camera.width, 0, 0, canvas.height / camera.height, 0, 0);
   paint(pen, camera, [...markers.values()]);
-  part("fit-map").hidden = !camera.manual;
 }
 
 function redraw() {
@@ -145,6 +159,7 @@ new ResizeObserver(() => {
   canvas.width = Math.round(camera.width * devicePixelRatio);
   canvas.height = Math.round(camera.height * devicePixelRatio);
   camera.glide(1);
+  paintedScene = "";
   redraw();
 }).observe(canvas);
 

@@ -12,7 +12,7 @@ let selected = null;
 
 /** @param {number} metres */
 const coordinate = (metres) =>
-  Math.abs(metres) < 1e5 ? metres.toFixed(1) : metres.toExponential(0);
+  Math.abs(metres) < 1e5 ? (Math.round(metres * 10) / 10).toFixed(1) : metres.toExponential(0);
 
 /** @param {Member} member */
 function badgeOf({ muted, paused, role }) {

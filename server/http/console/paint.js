@@ -117,6 +117,22 @@ function paintBody(pen, camera, { type, at, heading, selected }) {
   pen.restore();
 }
 
+/** @typedef {{x: number, y: number, half: number}} Strip Its middle, and half its width. */
+
+/**
+ * Takes the strip, unless it overlaps one that is taken.
+ * @param {Strip[]} taken
+ * @param {Strip} strip
+ * @param {number} height
+ */
+function claim(taken, strip, height) {
+  const overlaps = (/** @type {Strip} */ { x, y, half }) =>
+    Math.abs(x - strip.x) < half + strip.half && Math.abs(y - strip.y) < height;
+  if (taken.some(overlaps)) return false;
+  taken.push(strip);
+  return true;
+}
+
 /**
  * Names are left out where they would cover one another.
  * @param {Pen} pen
@@ -124,38 +140,44 @@ function paintBody(pen, camera, { type, at, heading, selected }) {
  * @param {Marker[]} markers The most important first.
  */
 function paintLabels(pen, camera, markers) {
-  /** @type {{x: number, y: number, half: number}[]} */
+  /** @type {Strip[]} */
   const taken = [];
   for (const { type, at, label, selected } of markers) {
     const { left, top } = place(camera, at);
     const half = pen.measureText(label).width / 2 + 3;
     const x = clamp(left, half, camera.width - half);
     const y = top + (top > camera.height - 30 ? -16 : 18);
-    if (taken.some((t) => Math.abs(t.x - x) < t.half + half && Math.abs(t.y - y) < 13)) continue;
-    taken.push({ x, y, half });
+    if (!claim(taken, { x, y, half }, 13)) continue;
     use(pen, selected ? "text" : type === "member" ? "dim" : type);
     pen.fillText(label, x, y);
   }
 }
 
 /**
+ * A bubble is left out where it would cover another or an NPC. The chat has its words.
  * @param {Pen} pen
  * @param {Camera} camera
- * @param {Marker} marker
+ * @param {Marker[]} markers The most important first.
  */
-function paintSpeech(pen, camera, { type, at, speech }) {
-  const { left, top } = place(camera, at);
-  const half = pen.measureText(speech).width / 2 + 8;
-  const x = clamp(left, half, camera.width - half);
-  const y = Math.max(top - 26, 12);
-  use(pen, type === "npc" ? "npc" : "text", 0.94);
-  pen.roundRect(x - half, y - 10, 2 * half, 20, 7);
-  pen.moveTo(left + 4, y + 10);
-  pen.lineTo(left, y + 15);
-  pen.lineTo(left - 4, y + 10);
-  pen.fill();
-  use(pen, "page");
-  pen.fillText(speech, x, y + 1);
+function paintSpeech(pen, camera, markers) {
+  /** @type {Strip[]} */
+  const taken = [];
+  for (const { type, at, speech } of markers) {
+    const { left, top } = place(camera, at);
+    const half = pen.measureText(speech).width / 2 + 8;
+    const [x, y] = [clamp(left, half, camera.width - half), Math.max(top - 26, 12)];
+    const shown = speech && claim(taken, { x, y, half }, 21);
+    if (type === "npc") taken.push({ x: left, y: top + 4, half: 40 });
+    if (!shown) continue;
+    use(pen, type === "npc" ? "npc" : "text", 0.94);
+    pen.roundRect(x - half, y - 10, 2 * half, 20, 7);
+    pen.moveTo(left + 4, y + 10);
+    pen.lineTo(left, y + 15);
+    pen.lineTo(left - 4, y + 10);
+    pen.fill();
+    use(pen, "page");
+    pen.fillText(speech, x, y + 1);
+  }
 }
 
 /** @param {Marker} marker */
@@ -177,6 +199,7 @@ export function paint(pen, camera, markers) {
   pen.textAlign = "center";
   for (const marker of rising) paintTrail(pen, camera, marker);
   for (const marker of rising) paintBody(pen, camera, marker);
-  paintLabels(pen, camera, [...rising].reverse());
-  for (const marker of rising) if (marker.speech) paintSpeech(pen, camera, marker);
+  const falling = [...rising].reverse();
+  paintLabels(pen, camera, falling);
+  paintSpeech(pen, camera, falling);
 }

@@ -120,6 +120,7 @@ function addTile(title, measure) {
     setText(value, figure.value);
     setText(detail, figure.detail);
     tile.className = `tile ${figure.tone ?? ""}`;
+    if (now === before) return; // One reading gives no rate.
     levels = [...(levels.length > 0 ? levels : [figure.level]), figure.level].slice(-HISTORY);
     const top = Math.max(...levels) || 1;
     const step = 102 / (levels.length - 1);
