@@ -43,6 +43,8 @@ class SentLog {
   float loss() const { return loss_; }
   // How long the oldest packet that needs an answer has had none.
   Duration unanswered_for(Time now) const;
+  // For a prefetch.
+  const void* storage() const { return entries_.data(); }
 
  private:
   struct Entry {

@@ -30,7 +30,7 @@ def group(name: str, rooms: int, contenders: str, members: int = 30, flags: str 
 # The floor follows sealed, whose datagram sizes it takes. A contender is left out of the groups
 # that would need more than one core of it.
 RUNS = [
-    *group("4x30", 4, "sealed floor plain forward enet enet-bundled"),
+    *group("6x30", 6, "sealed floor plain forward enet enet-bundled"),
     *group("16x30", 16, "plain"),
     *group("32x30", 32, "sealed floor enet enet-bundled"),
     *group("64x30", 64, "sealed floor"),
@@ -65,8 +65,8 @@ TARGETS = [
     Target("32x30/sealed", "cpu_us", over="32x30/floor", at_most=1.5),
     Target("64x30/sealed", "cpu_us", over="64x30/floor", at_most=1.5),
     Target("32x30/enet", "cpu_us", over="32x30/sealed", at_least=2),
-    Target("4x30/forward", "cpu_us", over="4x30/sealed", at_least=15),
-    Target("4x30/forward", "cpu_us", over="4x30/plain", at_least=4),
+    Target("6x30/forward", "cpu_us", over="6x30/sealed", at_least=15),
+    Target("6x30/forward", "cpu_us", over="6x30/plain", at_least=4),
     Target("16x30/plain", "delivery_percent", at_least=99.9),
     Target("64x30/sealed", "delivery_percent", at_least=99.9),
     Target("127x30/sealed", "delivery_percent", at_least=99.9),

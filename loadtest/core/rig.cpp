@@ -81,6 +81,10 @@ void Rig::admit(std::size_t member) {
 
 void Rig::run_tick(const Watcher& watch) {
   const std::function<void()> work = [this] {
+    std::array<Bytes, kMembers> batch;
+    std::ranges::transform(to_relay_, batch.begin(),
+                           [](const Datagram& d) { return Bytes(d.bytes).first(d.size); });
+    worker_.expect(batch);
     for (const Datagram& datagram : to_relay_) {
       worker_.handle_datagram(path_of(datagram.member), Bytes(datagram.bytes).first(datagram.size),
                               now_);

@@ -65,6 +65,10 @@ std::size_t Receiver::receive() {
   // An error concerns one datagram at most, so the next call just carries on.
   const int count = recvmmsg(socket_.descriptor, headers_.data(), kBatchSize, MSG_TRUNC, nullptr);
   used_ = std::max(count, 0);
+  for (std::size_t i = 0; i < used_; ++i) {
+    received_[i] =
+        Bytes(buffers_[i]).first(std::min<std::size_t>(headers_[i].msg_len, buffers_[i].size()));
+  }
   return used_;
 }
 
@@ -77,8 +81,7 @@ std::optional<Receiver::Datagram> Receiver::take(std::size_t index) {
     return std::nullopt;
   }
   const SocketAddress& peer = envelopes_[index].peer;
-  return Datagram{{peer.endpoint(), local_address(header.msg_hdr), peer.scope()},
-                  Bytes(buffers_[index]).first(header.msg_len)};
+  return Datagram{{peer.endpoint(), local_address(header.msg_hdr), peer.scope()}, received_[index]};
 }
 
 Sender::Sender(Socket socket, bool segmentation, ThreadStatistics& statistics, Log& log)

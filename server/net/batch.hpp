@@ -33,6 +33,8 @@ class Receiver {
 
   // Takes up to kBatchSize datagrams without blocking, and returns how many.
   std::size_t receive();
+  // The bytes of all of them, for a look ahead.
+  std::span<const Bytes> peek() const { return std::span(received_).first(used_); }
   // One of those, valid until the next receive(). Nothing, and a counted drop, if it is oversized.
   std::optional<Datagram> take(std::size_t index);
 
@@ -40,6 +42,7 @@ class Receiver {
   Socket socket_;
   ThreadStatistics& statistics_;
   std::size_t used_ = kBatchSize;  // Headers whose lengths the kernel may have changed.
+  std::array<Bytes, kBatchSize> received_{};
   std::array<mmsghdr, kBatchSize> headers_{};
   std::array<Envelope, kBatchSize> envelopes_{};
   std::array<std::array<std::uint8_t, wire::kMaxDatagramSize>, kBatchSize> buffers_{};
@@ -55,9 +58,14 @@ class Sender final : public Outbox {
 
   // Never blocks. A datagram that the kernel refuses is counted and skipped.
   void flush();
+  // Leaves a few datagrams to share a system call with the next.
+  void flush_unless_few() {
+    if (queued_ >= kWorthACall) flush();
+  }
 
  private:
   static constexpr std::size_t kBatchSize = 128;
+  static constexpr std::size_t kWorthACall = 24;
   static constexpr std::size_t kMaxSegments = 64;  // UDP_MAX_SEGMENTS before Linux 6.9.
 
   void enqueue(const Path& to, MutableBytes bytes, std::size_t segment_size);

@@ -109,6 +109,8 @@ class WorkerStation final : public MailedStation<mail::ToWorker, Relay::WorkerTa
         worker_({id, options.desk.settings, scripts_.get(), read_clock()}, services(shared)) {}
 
  private:
+  void expect(std::span<const Bytes> datagrams) override { worker_.expect(datagrams); }
+
   void handle_datagram(const Path& from, Bytes datagram, Time now) override {
     worker_.handle_datagram(from, datagram, now);
   }
@@ -124,7 +126,7 @@ class WorkerStation final : public MailedStation<mail::ToWorker, Relay::WorkerTa
     for (const Time slice_end = now + kTickSlice; now < slice_end;) {
       const std::optional<Time> due = worker_.poll_tick(now);
       if (!due) break;
-      sender().flush();
+      sender().flush_unless_few();
       const Time began = std::exchange(now, read_clock());
       statistics().tick_lateness.record(began - *due);
       statistics().tick_duration.record(now - began);

@@ -76,6 +76,7 @@ Station::Inflow Station::receive(Time& now) {
   for (std::size_t batch = 0; batch < kBatchesPerTurn; ++batch) {
     const std::size_t count = receiver_.receive();
     if (count == 0) return batch == 0 ? Inflow::none : Inflow::drained;
+    expect(receiver_.peek());
     for (std::size_t i = 0; i < count; ++i) {
       if (const auto datagram = receiver_.take(i)) {
         handle_datagram(datagram->from, datagram->bytes, now);

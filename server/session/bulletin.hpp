@@ -53,6 +53,10 @@ class Bulletin {
   void refresh();
   void clear_data();
 
+  void prefetch(std::uint32_t slot) const {
+    if (slot < poses_.size()) __builtin_prefetch(&poses_[slot]);
+  }
+
   std::span<const PoseEntry> poses() const { return poses_; }
   std::span<const DataEntry> data() const { return data_; }
   // A whole Data part.

@@ -77,6 +77,7 @@ std::optional<Reason> SealedSession::arrive(const request::Profile& profile, Tim
 
   const std::unique_ptr<Reservation> reservation = std::move(reservation_);
   entity_ = &room().join(std::move(newcomer));
+  slot_ = entity_->slot;
   audience_.send_state(*this);
   state_ends_ = link_.sender().end();
   for (const auto& [id, outcome] : reservation->results) send_result(id, outcome);

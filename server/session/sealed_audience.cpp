@@ -70,7 +70,10 @@ void SealedAudience::prepare_tick(Time now) {
 void SealedAudience::send_tick(Time now) {
   if (sessions_.empty()) return;
   bulletin_.refresh();
-  for (const auto& session : sessions_) session->send_tick(writer_, now);
+  for (std::size_t i = 0; i < sessions_.size(); ++i) {
+    if (i + 1 < sessions_.size()) sessions_[i + 1]->prefetch();
+    sessions_[i]->send_tick(writer_, now);
+  }
   bulletin_.clear_data();
 }
 

@@ -1,5 +1,6 @@
 #include "server/session/sealed_session.hpp"
 
+#include "server/base/prefetch.hpp"
 #include "server/session/sealed_audience.hpp"
 
 namespace hiroba::session {
@@ -11,6 +12,8 @@ constexpr std::chrono::seconds kMaxStall{15};
 constexpr std::chrono::milliseconds kChallengeInterval{100};
 // What app data costs beyond its payload and its list, so that empty pieces are limited too.
 constexpr std::size_t kDataCharge = 32;
+constexpr std::size_t kEntityBytesReadEachTick = 128;
+constexpr std::size_t kSentLogBytesUsuallyUsed = 128;
 
 }  // namespace
 
@@ -34,6 +37,7 @@ SealedSession::SealedSession(Venue& venue, SealedAudience& audience, mail::Admit
 }
 
 void SealedSession::handle_datagram(const Path& from, Bytes datagram, Time now) {
+  prefetch();
   // Looked at before the cryptography and spent after it, so that a forger cannot use it up.
   const Rate rate{limits().datagrams_per_second};
   if (datagrams_.is_empty(rate, now)) {
@@ -163,6 +167,13 @@ bool SealedSession::handle_response(Bytes body, const Arrival& arrival) {
   ++counters().address_changes;
   context().services.post.send(mail::Moved{member(), path_.remote});
   return true;
+}
+
+void SealedSession::prefetch() const {
+  prefetch_bytes(entity_, kEntityBytesReadEachTick);
+  prefetch_bytes(link_.sent().storage(), kSentLogBytesUsuallyUsed);
+  prefetch_bytes(views_.data(), std::min(views_.size(), kMaxSeat) * sizeof(SlotView));
+  audience_.bulletin().prefetch(slot_);
 }
 
 void SealedSession::prepare_tick(Time now) {

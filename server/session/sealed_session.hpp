@@ -20,6 +20,9 @@ class SealedSession final : public Session {
 
   void handle_datagram(const Path& from, Bytes datagram, Time now);
 
+  // Asks early for what a packet or a tick will touch outside this object.
+  void prefetch() const;
+
   // Before the room's tick: time-outs, and the requests that were waiting for their rate.
   void prepare_tick(Time now);
   // After it.
@@ -119,6 +122,7 @@ class SealedSession final : public Session {
   std::uint64_t state_ends_ = 0;  // The stream's offset after Synced.
   std::uint64_t last_received_ = 0;
   Time last_progress_;
+  std::uint32_t slot_ = 0;  // Its entity's, known without touching that.
   bool paused_ = false;
   bool told_muted_ = false;
 

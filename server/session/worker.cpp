@@ -1,5 +1,6 @@
 #include "server/session/worker.hpp"
 
+#include "server/base/prefetch.hpp"
 #include "server/session/tick_queue.hpp"
 #include "server/session/waiting_room.hpp"
 
@@ -24,6 +25,15 @@ class Worker::Parts {
       pass_to_desk(from, datagram, false);
     } else {
       ++drops()[Drop::malformed];
+    }
+  }
+
+  // The look-ups do not depend on each other, so here their cache misses overlap.
+  void expect(std::span<const Bytes> datagrams) const {
+    for (const Bytes datagram : datagrams) {
+      const auto id = wire::peek_session_id(datagram);
+      const auto found = id ? context_.sealed.find(*id) : context_.sealed.end();
+      if (found != context_.sealed.end()) prefetch_object(found->second);
     }
   }
 
@@ -190,6 +200,8 @@ Worker::Worker(WorkerOptions options, Services services)
     : parts_(std::make_unique<Parts>(std::move(options), services)) {}
 
 Worker::~Worker() = default;
+
+void Worker::expect(std::span<const Bytes> datagrams) const { parts_->expect(datagrams); }
 
 void Worker::handle_datagram(const Path& from, Bytes datagram, Time now) {
   parts_->handle_datagram(from, datagram, now);

@@ -31,6 +31,8 @@ class Worker {
   Worker(WorkerOptions options, Services services);
   ~Worker();
 
+  // Optional, and changes nothing: handling a batch is quicker if all of it was shown here first.
+  void expect(std::span<const Bytes> datagrams) const;
   // Takes any datagram. What is for the front desk is passed on, so one socket can serve both.
   void handle_datagram(const Path& from, Bytes datagram, Time now);
   // Hand over the datagrams that have already arrived first: an exit may be among them, which the
