@@ -96,6 +96,16 @@ def test_a_host_name_is_an_address_to_listen_on(start_relay):
     assert start_relay(http="localhost:0").request("GET", "/readyz") == (200, "ok\n")
 
 
+def test_an_ipv6_address_is_served_and_callers_are_logged_by_theirs(start_relay):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this host has no IPv6")
+    relay = start_relay(http="[::1]:0")
+    assert relay.api("POST", "/rooms", {"name": "hall"})[0] == 201
+    assert relay.wait_for_log("admin opened")["caller"] == "::1"
+
+
 def test_a_port_in_use_is_a_clear_error(relay, tmp_path):
     result = run_hiroba("serve", "--listen", "127.0.0.1:0", "--http", relay.http,
                         "--state-dir", tmp_path / "second")
