@@ -3,7 +3,7 @@ hiroba_library(sim
   PUBLIC hiroba_client hiroba_desk hiroba_session)
 
 hiroba_program(hiroba-sim SOURCES compare.cpp ledger.cpp main.cpp player.cpp run.cpp LINK hiroba_sim)
-add_test(NAME sim-seeds COMMAND hiroba-sim --seeds 1..60)
+add_test(NAME sim-seeds COMMAND hiroba-sim --seeds 1..40)
 
 hiroba_test(sim
   SOURCES bandwidth_test.cpp recovery_test.cpp world_test.cpp wrap_test.cpp

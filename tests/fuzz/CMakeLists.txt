@@ -1,0 +1,18 @@
+# Only a build whose libraries are instrumented can be fuzzed: the asan preset's.
+if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "fuzzer-no-link")
+  return()
+endif()
+
+add_custom_target(fuzzers)
+
+function(hiroba_fuzzer name)
+  hiroba_program(fuzz-${name} SOURCES entry.cpp ${name}.cpp LINK ${ARGN})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endfunction()
+
+hiroba_fuzzer(client hiroba_client)
+hiroba_fuzzer(core hiroba_sim)
+hiroba_fuzzer(files hiroba_config hiroba_npc)
+hiroba_fuzzer(http hiroba_http hiroba_net)
+hiroba_fuzzer(wire hiroba_desk)

@@ -1,0 +1,98 @@
+// What an operator writes or the relay stores: the config, the state files and visitors' cues. The
+// first byte picks one. Each is either taken, or refused with the error that its caller reports.
+
+#include "server/app/config_file.hpp"
+#include "server/app/error.hpp"
+#include "server/app/state_formats.hpp"
+#include "server/npc/source.hpp"
+#include "server/npc/visitors.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+namespace hiroba::fuzzing {
+namespace {
+
+// Such a key would have the fuzzer read whichever path it had thought of.
+bool names_a_secret_file(std::string key) {
+  std::ranges::transform(key, key.begin(), [](unsigned char c) { return std::tolower(c); });
+  return key.find("token_file") != std::string::npos ||
+         key.find("secret_file") != std::string::npos;
+}
+
+void check_description(const app::Config& config) {
+  const std::string described = app::describe(config);
+  try {
+    std::ignore = app::parse_toml(described, {});
+  } catch (const app::UsageError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    expect(false, "a config is described in TOML");
+  }
+}
+
+void config_file(std::string_view text) {
+  for (const app::Assignment& assignment : app::parse_toml(text, {})) {
+    if (names_a_secret_file(assignment.key)) return;
+  }
+  check_description(app::parse_config(text, {}).config);
+}
+
+// KEY=VALUE, as --set and as a variable.
+void config_setting(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  const std::string key(text.substr(0, equals));
+  if (equals == std::string_view::npos || names_a_secret_file(key)) return;
+  app::ConfigSources sources;
+  if (key.starts_with("HIROBA_")) {
+    sources.environment.emplace_back(text);
+  } else {
+    sources.overrides.push_back({"--set", key, std::string(text.substr(equals + 1))});
+  }
+  std::ignore = app::describe(app::parse_config("", sources).config);
+}
+
+void key_file(std::string_view text) {
+  const wire::KeyPair key = app::parse_key_file(text);
+  expect(app::parse_key_file(app::encode_key_file(key)).secret == key.secret, "a key holds");
+}
+
+void admin_file(std::string_view text) {
+  const std::string token = app::parse_admin_file(text);
+  expect(app::parse_admin_file(app::encode_admin_file(token)) == token, "a token holds");
+}
+
+void bans_file(std::string_view text) {
+  const auto sanctions = app::parse_bans_file(text);
+  std::vector<desk::Sanction> again;
+  try {
+    again = app::parse_bans_file(app::encode_bans_file(sanctions));
+  } catch (const app::UsageError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+  }
+  expect(again == sanctions, "bans hold");
+}
+
+void visitors(std::string_view text) {
+  static const auto settings = std::make_shared<Settings>();
+  room::Room room({.kind = settings->rooms.at("lobby")}, settings, {});
+  room.spawn_npc({"guard"});
+  room.spawn_object(nullptr, {"lamp"});
+  npc::Visitors cast(room, npc::parse_cues(text, "visitors"));
+  for (std::uint64_t tick = 0; tick < 40; ++tick) cast.play(Tick{tick});
+}
+
+}  // namespace
+}  // namespace hiroba::fuzzing
+
+void fuzz(hiroba::Bytes input) {
+  using namespace hiroba::fuzzing;
+  // `run` numbers its seeds by this order.
+  constexpr std::array kParsers{config_file, config_setting, key_file,
+                                admin_file,  bans_file,      visitors};
+  if (input.empty()) return;
+  try {
+    kParsers[input[0] % kParsers.size()](hiroba::wire::as_text(input.subspan(1)));
+  } catch (const hiroba::app::UsageError& error) {
+    expect(*error.what() != '\0', "a refusal says why");
+  } catch (const hiroba::npc::ScriptError& error) {
+    expect(*error.what() != '\0', "a refusal says why");
+  }
+}
