@@ -15,6 +15,7 @@ add_subdirectory(clients/cpp)
 if(HIROBA_SERVER)
   add_subdirectory(server)
   add_subdirectory(loadtest)
+  include(cmake/package.cmake)
 endif()
 
 if(HIROBA_TESTS)

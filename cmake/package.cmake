@@ -1,0 +1,32 @@
+# What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
+
+# The component "relay". The client library has install rules of its own, and is not in the .deb.
+install(TARGETS hiroba hiroba-load COMPONENT relay)
+install(FILES config.example.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/hiroba COMPONENT relay)
+install(DIRECTORY examples/npcs DESTINATION ${CMAKE_INSTALL_DATADIR}/hiroba COMPONENT relay)
+install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT relay)
+# systemd looks in lib/, whatever the platform calls its library folder.
+install(FILES deploy/systemd/hiroba.service DESTINATION lib/systemd/system COMPONENT relay)
+install(FILES deploy/systemd/sysusers.conf RENAME hiroba.conf DESTINATION lib/sysusers.d
+        COMPONENT relay)
+
+# Only in the .deb, since dpkg keeps an operator's edits and `cmake --install` would not.
+install(FILES config.example.toml RENAME hiroba.toml DESTINATION /etc/hiroba
+        COMPONENT config EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_COMPONENTS_ALL relay config)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Hiroba project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Relays poses, chat and shared state between the members of each room, and runs its NPCs.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS passwd)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
+include(CPack)
