@@ -207,6 +207,20 @@ def test_closed_and_unclaimed_rooms_are_given_back_and_an_empty_relay_is_ready_a
     assert server.calls("/allocate")
 
 
+def test_the_back_end_forgets_a_room_only_once_its_relay_says_that_it_has_closed(
+        cluster, start_fleet, start_backend):
+    server, = start_fleet(1, **{"rooms.lobby.empty_timeout": "0s"})
+    backend = start_backend()
+    with backend.join("member", "a/b?c 広場"):
+        backend.stop()
+        backend = start_backend("--lease=0", f"--admin-port={server.relay.http_port}")
+        backend.place("friend", "a/b?c 広場")
+        assert cluster.allocations() == 1
+    server.relay.wait_for_metric("hiroba_rooms", 0)
+    backend.place("friend", "a/b?c 広場")
+    assert cluster.allocations() == 2
+
+
 def test_the_back_end_allocates_nothing_for_a_bad_request(cluster, start_backend):
     backend = start_backend()
     assert backend.post('{"user": "a", "room": "b"}', key="wrong")[0] == 401

@@ -157,12 +157,12 @@ def test_the_images_state_is_on_its_volume_and_survives_a_restart(image):
     assert states[0] and states[0] == states[1]
 
 
-def test_the_image_adds_little_to_its_base(store):
+def test_the_image_adds_little_to_its_base(store, figures):
     def megabytes(image):
-        return int(Container(store, image).run("du", "-smx", "/").split()[0])
+        return int(subprocess.check_output(["du", "-sm", Container(store, image).root]).split()[0])
 
     added = megabytes("hiroba") - megabytes("base")
-    print(f"the image adds {added} MiB")
+    figures(added_mib=added)
     assert added < 25
 
 
