@@ -6,7 +6,7 @@ import pytest
 
 from hiroba_wire import Pose, text, var
 from support.admin import HOSTILE, Admin, member_path, room_path
-from support.plain import CHAT, POSITION, position
+from support.plain import POSITION, position
 from support.relay import ROOT, wait_until
 
 SET_PROPERTY, SPAWN_OBJECT, PLACE = 5, 6, 9
@@ -83,17 +83,16 @@ def test_a_plain_member_at_the_end_of_the_floats_is_still_json(relay, plain):
     assert pose["position"] == pytest.approx([3.4e38, -3.4e38, 0])
 
 
-def test_an_announcement_reaches_one_room_or_all(start_relay, workers, guest, plain):
+def test_an_announcement_reaches_one_room_or_all(start_relay, workers, guest):
     relay = start_relay(workers=workers)
-    admin, ren, aiko = Admin(relay), plain(relay).enter(), guest(relay, "Aiko", room="zoo")
+    admin, ren, aiko = Admin(relay), guest(relay, "Ren"), guest(relay, "Aiko", room="zoo")
     for number in range(150):
         admin.post("/rooms", name=f"room {number}")
     assert admin.post("/rooms/zoo/announcements", text="here") == {"rooms": 1}
     assert admin.post("/announcements", text="みなさん") == {"rooms": 152}
     assert aiko.wait_for("chat", text="here")["sender"] == 0
     aiko.wait_for("chat", text="みなさん")
-    heard = next(frame for frame in iter(ren.receive, None) if frame.flag == CHAT)
-    assert heard.payload[4:].decode() == "みなさん"
+    assert ren.wait_for("chat")["text"] == "みなさん"
     assert admin.fail("POST", "/rooms/none/announcements", {"text": "x"}) == (404, "not_found")
 
 

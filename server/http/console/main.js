@@ -136,6 +136,7 @@ function openRoom() {
 function announceEverywhere() {
   return ask({
     title: "Announce in every room",
+    text: "Plain members do not get announcements.",
     fields: { text: { label: "Text", required: true } },
     verb: "Announce",
     async submit({ text }) {
