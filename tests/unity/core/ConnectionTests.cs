@@ -158,6 +158,17 @@ namespace Hiroba.Tests
         }
 
         [Test]
+        static void AnIdleClientCallsMoreOftenOnceTheRelayIsOverdue()
+        {
+            Rig rig = new Rig().Join();
+            rig.Relay.Down.Loss = 1;
+            rig.Run(0.7);
+            var before = rig.Client.Stats.DatagramsSent;
+            rig.Run(0.7);
+            Check(rig.Client.Stats.DatagramsSent - before >= 5);
+        }
+
+        [Test]
         static void LongSilenceEndsTheSessionAndRejoiningGivesUpInTheEnd()
         {
             Rig rig = new Rig().Join();

@@ -215,6 +215,22 @@ namespace Hiroba.Tests
         }
 
         [Test]
+        static void ThePoseFromBeforeARefusedPlaceStillReachesTheRelay()
+        {
+            Rig rig = new Rig().Join();
+            rig.Relay.Spawn(2, 2, 0, EntityType.Object, FakeRelay.Self);
+            rig.Run(0.5);
+            Check(rig.Client.SetObjectPose(2, At(7)));
+            Check(rig.Client.Release(2, At(9)));
+            rig.Run(0.2);
+            Check(!rig.Relay.PartsOf(PacketPart.ObjectPose).Any());
+            byte request = rig.Relay.Requests.Last().Body[0];
+            rig.Relay.SendEvent(EventType.Result, body => body.Var(request).Var((ulong)Status.Limit).Var(0));
+            rig.Run(0.2);
+            Check(rig.Relay.PartsOf(PacketPart.ObjectPose).Any());
+        }
+
+        [Test]
         static void TickLockMakesPosesArriveJustBeforeTheTickFromAnyPhase()
         {
             for (double latency = 0; latency < Tick; latency += Tick / 5)

@@ -110,6 +110,9 @@ namespace Hiroba
             Writer body = Begin(RequestType.Place, result =>
             {
                 if (placed != null) placed.PlacesInFlight--;
+                // The pose from before the Place stands, and the relay may never have had it.
+                if (result.Status != Status.Ok && placed?.LatestPose != null && Find(entity) == placed)
+                    MoveObject(placed, placed.LatestPose.Value, placed.Opaque, 0);
                 Raise(done, result);
             });
             body.Var(entity).Bool(options.Release).Var(options.Parent).U8(options.Point);

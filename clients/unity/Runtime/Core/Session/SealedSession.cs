@@ -79,7 +79,7 @@ namespace Hiroba.Session
             for (int sent = 0; sent < MaxPacketsPerUpdate; sent++)
             {
                 bool due = challenge.HasValue || member.Poses.HasDue || member.Data.HasDue ||
-                           (streams && Link.Sender.Ready) || Link.WantsToSend(now, AckDelay);
+                           (streams && Link.Sender.Ready) || IsCalling(now) || Link.WantsToSend(now, AckDelay);
                 if (!due) return;
                 SendPacket(now);
             }
@@ -161,6 +161,10 @@ namespace Hiroba.Session
             Detail = detail;
             return true;
         }
+
+        // Once a keep-alive is overdue the client calls more often, so that the path's return is noticed,
+        // and a new address is proved, without waiting for several of its own.
+        bool IsCalling(double now) => !member.Paused && now - LastHeard >= 0.6 && now - lastSent >= 0.1;
 
         void PollLosses(double now)
         {
