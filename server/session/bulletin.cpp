@@ -32,15 +32,23 @@ wire::PoseView Bulletin::pose_of(const room::Entity& entity) {
 }
 
 void Bulletin::refresh() {
+  constexpr std::size_t kLongestLine = wire::var_size(~std::uint32_t{0}) + wire::kMaxPoseSize;
   const auto slots = room_.slots();
-  poses_.resize(slots.size());
+  lines_.resize(slots.size());
+  std::uint32_t offset = 0;
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    if (slots[slot] && slots[slot]->has_pose()) {
-      pose_of(*slots[slot]);
-    } else {
-      poses_[slot].version = 0;
-      poses_[slot].sender = EntityId::none;
+    const room::Entity* entity = slots[slot].get();
+    if (entity == nullptr || !entity->has_pose()) {
+      lines_[slot] = {};
+      continue;
     }
+    if (line_bytes_.size() < offset + kLongestLine) line_bytes_.resize(offset + kLongestLine);
+    wire::Writer out(MutableBytes(line_bytes_).subspan(offset));
+    out.var(slot);
+    out.put(pose_of(*entity).bytes());
+    const auto size = static_cast<std::uint32_t>(out.size());
+    lines_[slot] = {entity->pose_version, poses_[slot].sender, offset, size};
+    offset += size;
   }
 }
 

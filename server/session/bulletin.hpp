@@ -9,11 +9,13 @@ namespace hiroba::session {
 
 class Bulletin {
  public:
-  struct PoseEntry {
-    std::uint64_t version = 0;  // The entity's pose_version; 0 if the slot has no pose.
-    EntityId sender{};          // It does not get the pose back.
-    std::uint32_t packet = 0;   // The sender's, so that an older one cannot undo it.
-    wire::PoseBuffer pose;
+  // A slot's pose as a Snapshot holds it, slot first. Neighbours lie end to end in line_bytes(), so
+  // a run of them is one copy.
+  struct Line {
+    std::uint64_t version = 0;  // 0 if the slot has no pose.
+    EntityId sender{};
+    std::uint32_t offset = 0;
+    std::uint32_t size = 0;
   };
 
   struct DataEntry {
@@ -57,7 +59,8 @@ class Bulletin {
     if (slot < poses_.size()) __builtin_prefetch(&poses_[slot]);
   }
 
-  std::span<const PoseEntry> poses() const { return poses_; }
+  std::span<const Line> lines() const { return lines_; }  // By slot.
+  Bytes line_bytes() const { return line_bytes_; }
   std::span<const DataEntry> data() const { return data_; }
   // A whole Data part.
   Bytes bytes_of(const DataEntry& entry) const {
@@ -65,10 +68,19 @@ class Bulletin {
   }
 
  private:
+  struct PoseEntry {
+    std::uint64_t version = 0;  // The entity's pose_version.
+    EntityId sender{};          // It does not get the pose back.
+    std::uint32_t packet = 0;   // The sender's, so that an older one cannot undo it.
+    wire::PoseBuffer pose;
+  };
+
   PoseEntry& entry_of(const room::Entity& entity);
 
   room::Room& room_;
   std::vector<PoseEntry> poses_;  // By slot.
+  std::vector<Line> lines_;
+  std::vector<std::uint8_t> line_bytes_;
   std::optional<wire::PoseView> as_sent_;
   std::vector<DataEntry> data_;
   std::vector<std::uint8_t> data_bytes_;

@@ -80,40 +80,46 @@ std::size_t SnapshotWriter::write(const Recipient& to, std::size_t allowance, Ti
 }
 
 std::size_t SnapshotWriter::find_owed_poses(const Recipient& to) {
-  const auto poses = bulletin_.poses();
+  const auto lines = bulletin_.lines();
+  const auto views = to.views;
   const std::uint64_t received = to.link.sender().received();
+  const EntityId self = to.entity.id;
+  if (slots_.size() < views.size()) slots_.resize(views.size());
+  std::size_t count = 0;
   std::size_t bytes = 0;
-  owed_.clear();
-  for (std::uint32_t slot = 0; slot < to.views.size(); ++slot) {
-    const SlotView& view = to.views[slot];
-    const Bulletin::PoseEntry& entry = poses[slot];
-    if (entry.version <= view.version || received < view.ready_at || entry.sender == to.entity.id)
+  for (std::uint32_t slot = 0; slot < views.size(); ++slot) {
+    const Bulletin::Line& line = lines[slot];
+    if (line.version <= views[slot].version || received < views[slot].ready_at ||
+        line.sender == self)
       continue;
-    const std::size_t size = wire::var_size(slot) + entry.pose.view().bytes().size();
-    owed_.push_back({slot, static_cast<std::uint32_t>(size)});
-    bytes += size;
+    slots_[count++] = slot;
+    bytes += line.size;
   }
+  owed_ = std::span(slots_).first(count);
   return bytes;
 }
 
 void SnapshotWriter::keep_most_urgent(const Recipient& to, std::size_t bytes) {
+  const auto lines = bulletin_.lines();
   std::size_t kept = 0;
   if (bytes > 0) {
-    for (OwedPose& pose : owed_) {
-      const Vec3 position = room_.world_pose(*room_.slots()[pose.slot]).position;
+    urgencies_.resize(slots_.size());
+    for (const std::uint32_t slot : owed_) {
+      const Vec3 position = room_.world_pose(*room_.slots()[slot]).position;
       // In this order std::min turns a NaN, from positions past a float's range, into the farthest.
       const float metres = std::min(kFarthestMetres, distance(position, to.entity.pose.position));
-      const auto waited = static_cast<std::uint32_t>(room_.tick()) - to.views[pose.slot].tick;
-      pose.urgency = static_cast<float>(waited) / (kHalfRateMetres + metres);
+      const auto waited = static_cast<std::uint32_t>(room_.tick()) - to.views[slot].tick;
+      urgencies_[slot] = static_cast<float>(waited) / (kHalfRateMetres + metres);
     }
-    std::ranges::sort(owed_, std::greater{}, &OwedPose::urgency);
-    std::size_t used = owed_.front().size;
-    for (kept = 1; kept < owed_.size() && used + owed_[kept].size <= bytes; ++kept)
-      used += owed_[kept].size;
+    std::ranges::sort(owed_, std::greater{}, [&](std::uint32_t slot) { return urgencies_[slot]; });
+    std::size_t used = lines[owed_.front()].size;
+    for (kept = 1; kept < owed_.size() && used + lines[owed_[kept]].size <= bytes; ++kept) {
+      used += lines[owed_[kept]].size;
+    }
   }
   services_.counters.deferred_poses += owed_.size() - kept;
   held_back_ |= kept < owed_.size();
-  owed_.resize(kept);
+  owed_ = owed_.first(kept);
 }
 
 std::size_t SnapshotWriter::write_data(const Recipient& to, Packer& packer, std::size_t bytes) {
@@ -135,27 +141,40 @@ std::size_t SnapshotWriter::write_data(const Recipient& to, Packer& packer, std:
 }
 
 void SnapshotWriter::write_poses(const Recipient& to, Packer& packer) {
+  const auto lines = bulletin_.lines();
   const std::uint64_t tick = raw(room_.tick());
   const std::size_t prefix = 3 + wire::var_size(tick);  // With a type and a two-byte length.
-  for (auto next = owed_.begin(); next != owed_.end();) {
-    wire::OutgoingPacket& packet = packer.with_room(prefix + next->size);
+  for (auto rest = owed_; !rest.empty();) {
+    wire::OutgoingPacket& packet = packer.with_room(prefix + lines[rest.front()].size);
     wire::Writer& out = packet.out();
-    auto end = next;
+    const std::size_t room = out.room() - prefix;
+    const std::uint32_t number = packet.number();
+    std::size_t count = 0;
     std::size_t size = 0;
-    for (; end != owed_.end() && prefix + size + end->size <= out.room(); ++end) size += end->size;
-
+    for (; count < rest.size() && size + lines[rest[count]].size <= room; ++count) {
+      const Bulletin::Line& line = lines[rest[count]];
+      SlotView& view = to.views[rest[count]];
+      size += line.size;
+      view.version = line.version;
+      view.packet = number;
+      view.tick = static_cast<std::uint32_t>(tick);
+    }
     out.fixed(wire::part::Snapshot::kType);
     out.var(wire::var_size(tick) + size);
     out.var(tick);
-    for (; next != end; ++next) {
-      const Bulletin::PoseEntry& entry = bulletin_.poses()[next->slot];
-      out.var(next->slot);
-      out.put(entry.pose.view().bytes());
-      SlotView& view = to.views[next->slot];
-      view.version = entry.version;
-      view.packet = packet.number();
-      view.tick = static_cast<std::uint32_t>(tick);
-    }
+    copy_lines(rest.first(count), out);
+    rest = rest.subspan(count);
+  }
+}
+
+// Usually there are two runs: the slots before the recipient's own, and those after.
+void SnapshotWriter::copy_lines(std::span<const std::uint32_t> slots, wire::Writer& out) const {
+  const auto lines = bulletin_.lines();
+  for (std::size_t i = 0; i < slots.size();) {
+    const std::size_t begin = lines[slots[i]].offset;
+    std::size_t end = begin;
+    for (; i < slots.size() && lines[slots[i]].offset == end; ++i) end += lines[slots[i]].size;
+    out.put(bulletin_.line_bytes().subspan(begin, end - begin));
   }
 }
 

@@ -42,21 +42,19 @@ class SnapshotWriter {
 
  private:
   class Packer;
-  struct OwedPose {
-    std::uint32_t slot = 0;
-    std::uint32_t size = 0;  // With its slot.
-    float urgency = 0;
-  };
 
   std::size_t find_owed_poses(const Recipient& to);
   void keep_most_urgent(const Recipient& to, std::size_t bytes);
   std::size_t write_data(const Recipient& to, Packer& packer, std::size_t bytes);
   void write_poses(const Recipient& to, Packer& packer);
+  void copy_lines(std::span<const std::uint32_t> slots, wire::Writer& out) const;
 
   const room::Room& room_;
   const Bulletin& bulletin_;
   const Services& services_;
-  std::vector<OwedPose> owed_;
+  std::vector<std::uint32_t> slots_;
+  std::span<std::uint32_t> owed_;  // The front of slots_: those whose poses the recipient lacks.
+  std::vector<float> urgencies_;   // By slot.
   bool held_back_ = false;
 };
 
