@@ -168,6 +168,8 @@ def test_a_relay_that_leaves_half_way_does_not_pass(relay, start_bots):
 
 def test_bots_that_were_held_up_own_up(relay, start_bots):
     bots = start_bots(relay.url, *SMALL, "--min-offered", 99)
+    # The next line comes a second on, so every bot has begun to take its turns.
+    assert any(line.startswith("measuring") for line in bots.stderr)
     bots.send_signal(signal.SIGSTOP)
     ticks = relay.metric("hiroba_tick_duration_seconds_count")
     wait_until(lambda: relay.metric("hiroba_tick_duration_seconds_count") > ticks + 40)
