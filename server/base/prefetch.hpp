@@ -9,6 +9,7 @@ namespace hiroba {
 
 inline void prefetch_bytes(const void* start, std::size_t size) {
   constexpr std::size_t kCacheLine = 64;
+  if (start == nullptr) return;
   const auto* bytes = static_cast<const char*>(start);
   for (std::size_t offset = 0; offset < size; offset += kCacheLine)
     __builtin_prefetch(bytes + offset);
