@@ -1,8 +1,7 @@
 #include "protocol/url.hpp"
 
-#include <charconv>
-
 #include "protocol/bytes.hpp"
+#include "protocol/number.hpp"
 #include "protocol/text.hpp"
 
 namespace hiroba::wire {
@@ -28,9 +27,8 @@ bool parse_authority(std::string_view text, Url& url) {
   }
   if (!is_label(url.host, 255) || url.host.find_first_of(" /[]") != std::string::npos) return false;
   if (text.empty()) return true;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, url.port);
-  return result.ec == std::errc{} && result.ptr == end && url.port != 0;
+  url.port = parse_number<std::uint16_t>(text).value_or(0);
+  return url.port != 0;
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "protocol/number.hpp"
 #include "protocol/text.hpp"
 #include "protocol/url.hpp"
 #include "server/app/error.hpp"
@@ -17,13 +17,7 @@ namespace {
 constexpr std::size_t kMinSecretBytes = 32;
 constexpr std::size_t kMaxSecretBytes = 4096;
 
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) return std::nullopt;
-  return number;
-}
+using wire::parse_number;
 
 std::optional<double> parse_seconds(std::string_view text) {
   constexpr std::pair<std::string_view, double> kUnits[] = {{"ms", 0.001}, {"s", 1},     {"m", 60},

@@ -2,10 +2,9 @@
 
 #include <arpa/inet.h>
 
-#include <charconv>
-
 #include "protocol/bytes.hpp"
 #include "protocol/crypto.hpp"
+#include "protocol/number.hpp"
 
 namespace hiroba {
 namespace {
@@ -50,11 +49,10 @@ std::optional<AddressRange> AddressRange::parse(std::string_view text) {
   if (!address) return std::nullopt;
   if (slash == std::string_view::npos) return AddressRange{*address};
 
-  std::uint8_t written = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data() + slash + 1, end, written);
-  const int bits = written + (text.find(':') == std::string_view::npos ? kV4PrefixBits : 0);
-  if (result.ec != std::errc{} || result.ptr != end || bits > 128) return std::nullopt;
+  const auto written = wire::parse_number<std::uint8_t>(text.substr(slash + 1));
+  if (!written) return std::nullopt;
+  const int bits = *written + (text.find(':') == std::string_view::npos ? kV4PrefixBits : 0);
+  if (bits > 128) return std::nullopt;
   return AddressRange{masked(*address, bits), bits};
 }
 

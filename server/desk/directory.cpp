@@ -1,18 +1,13 @@
 #include "server/desk/directory.hpp"
 
-#include <charconv>
+#include "protocol/number.hpp"
 
 namespace hiroba::desk {
 namespace {
 
 // Only a number's own spelling: "07" is an ordinary name.
 std::optional<std::uint64_t> parse_room_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (result.ec != std::errc{} || result.ptr != text.data() + text.size() || text[0] == '0') {
-    return std::nullopt;
-  }
-  return number;
+  return text.starts_with('0') ? std::nullopt : wire::parse_number<std::uint64_t>(text);
 }
 
 RoomRecord* find_in(const auto& index, const auto& key) {
@@ -40,9 +35,9 @@ bool RoomRecord::is_free(SeatId seat) const {
 SeatId RoomRecord::pick_seat(SeatId wanted) const {
   if (is_free(wanted)) return wanted;
   SeatId best = SeatId::none;
-  for (std::uint8_t seat = 1; seat <= info.kind.capacity; ++seat) {
+  for (std::size_t seat = 1; seat <= info.kind.capacity; ++seat) {
     if (seats[seat].holders > 0) continue;
-    if (best == SeatId::none || seats[seat].freed < seats[raw(best)].freed) best = SeatId{seat};
+    if (best == SeatId::none || seats[seat].freed < seats[raw(best)].freed) best = SeatId(seat);
   }
   return best;
 }

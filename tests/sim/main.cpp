@@ -22,7 +22,7 @@ struct Seeds {
 std::optional<std::uint32_t> parse_seed(std::string_view text) {
   std::uint32_t seed = 0;
   const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, seed);
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), seed);
   return result.ec == std::errc{} && result.ptr == end ? std::optional(seed) : std::nullopt;
 }
 

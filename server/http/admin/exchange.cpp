@@ -1,7 +1,6 @@
 #include "server/http/admin/exchange.hpp"
 
-#include <charconv>
-
+#include "protocol/number.hpp"
 #include "server/http/admin/json.hpp"
 
 namespace hiroba::http::admin {
@@ -78,11 +77,7 @@ Response to_response(const Error& error) {
 }
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  if (error != std::errc{} || end != last) return std::nullopt;
-  return number;
+  return wire::parse_number<std::uint64_t>(text);
 }
 
 Exchange::Exchange(Context& context, Caller caller, Reply reply, Quota::Permit permit)

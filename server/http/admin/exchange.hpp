@@ -90,7 +90,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   // Has each item's own worker run `work(worker, item, now)` on it. `then` gets them all back.
   template <class Item, class Work, class Then>
-  void on_workers(std::vector<Item> items, Work work, Then then) {
+  void on_workers(std::vector<Item> items, const Work& work, const Then& then) {
     std::map<WorkerId, std::vector<std::size_t>> shares;
     for (std::size_t i = 0; i < items.size(); ++i) shares[items[i].worker].push_back(i);
     if (shares.empty()) return then(*this, std::move(items));

@@ -29,7 +29,7 @@ bool is_identity(std::string_view text) {
 }
 
 std::variant<std::string, AddressRange> read_target(const Exchange& exchange) {
-  const std::string identity = exchange.text("identity", kMaxIdentityBytes);
+  std::string identity = exchange.text("identity", kMaxIdentityBytes);
   const std::string address = exchange.text("address", kMaxNameBytes);
   if (identity.empty() == address.empty()) throw Error(400, "give either identity or address");
   if (is_identity(identity)) return identity;

@@ -15,7 +15,7 @@ constexpr int kDefaultPriority = 10;
 
 // Runs `work(room)` on the worker of the room in the path. It returns an Error or nothing.
 template <class Work, class Then>
-void in_room(Exchange& exchange, Work work, Then then) {
+void in_room(Exchange& exchange, const Work& work, const Then& then) {
   exchange.on_desk(
       [name = exchange.subject()](desk::Desk& desk, desk::Instant /*now*/) {
         return desk.find_room(name);
