@@ -76,6 +76,6 @@ TARGETS = [
     Target("32x30/sealed", "delay_p50_ms", at_most=6),
     Target("32x30/sealed", "delay_p99_ms", at_most=15),
     Target("5000x30/core", "cpu_us", over="500x30/core", at_most=1.3),
-    Target("joins/sealed", "joins_per_second", at_least=1980),  # The bots offer 2,000.
+    Target("joins/sealed", "joins_per_second", at_least=2000),
     Target("joins/sealed", "delivery_percent", at_least=99.9),
 ]
