@@ -1,8 +1,16 @@
 # What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
 
+# An installed relay should not start out with the example's guard in its lobbies.
+file(READ config.example.toml config)
+string(REPLACE "\nscript = \"examples/" "\n# script = \"/usr/share/hiroba/" config "${config}")
+string(REPLACE "\ncapacity = " "\n# capacity = " config "${config}")
+set(installed_config ${PROJECT_BINARY_DIR}/installed/config.example.toml)
+file(WRITE ${installed_config} "${config}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config.example.toml)
+
 # The component "relay". The client library has install rules of its own, and is not in the .deb.
 install(TARGETS hiroba hiroba-load COMPONENT relay)
-install(FILES config.example.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/hiroba COMPONENT relay)
+install(FILES ${installed_config} DESTINATION ${CMAKE_INSTALL_DATADIR}/hiroba COMPONENT relay)
 install(DIRECTORY examples/npcs DESTINATION ${CMAKE_INSTALL_DATADIR}/hiroba COMPONENT relay)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT relay)
 # systemd looks in lib/, whatever the platform calls its library folder.
@@ -11,7 +19,7 @@ install(FILES deploy/systemd/sysusers.conf RENAME hiroba.conf DESTINATION lib/sy
         COMPONENT relay)
 
 # Only in the .deb, since dpkg keeps an operator's edits and `cmake --install` would not.
-install(FILES config.example.toml RENAME hiroba.toml DESTINATION /etc/hiroba
+install(FILES ${installed_config} RENAME hiroba.toml DESTINATION /etc/hiroba
         COMPONENT config EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)

@@ -99,6 +99,8 @@ std::string uncommented_example(bool examples_too) {
     const auto words = pieces(line, ' ');
     const bool is_default = words.size() > 2 && words[0].starts_with('#') && words[1] == "=";
     const bool is_example = line.starts_with("# [") || (words.size() > 3 && words[2] == "=");
+    const bool is_live = words.size() > 2 && words[1] == "=" && !is_default;
+    if (is_live && !examples_too) continue;
     text += line.substr(is_default || (is_example && examples_too) ? 1 : 0) + '\n';
   }
   return text;

@@ -22,9 +22,11 @@ def run(tmp_path):
     return run
 
 
-def test_the_example_passes_the_check_which_makes_no_state(run, tmp_path):
-    result = run("check", (ROOT / "config.example.toml").read_bytes())
+def test_the_example_has_the_guard_and_passes_the_check_which_makes_no_state(tmp_path):
+    result = run_hiroba("check", "--config", ROOT / "config.example.toml", "--state-dir", "state",
+                        "--print", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
+    assert f'rooms.lobby.script = "{ROOT}/examples/npcs/guard.lua"' in result.stdout
     assert not (tmp_path / "state").exists()
 
 

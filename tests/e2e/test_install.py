@@ -9,7 +9,7 @@ def test_the_installed_program_accepts_the_installed_config_and_scripts(tmp_path
     subprocess.run(["cmake", "--install", BIN.parent, "--component", "relay", "--prefix", tmp_path],
                    check=True)
     subprocess.run(["bin/hiroba", "check", "--config", "share/hiroba/config.example.toml",
-                    "--set", "rooms.lobby.script=share/hiroba/npcs/guide.lua"],
+                    "--set", "rooms.minigame.script=share/hiroba/npcs/guide.lua"],
                    cwd=tmp_path, env=environment(), check=True)
     assert (tmp_path / "bin/hiroba-load").is_file()
     assert (tmp_path / "lib/systemd/system/hiroba.service").is_file()
