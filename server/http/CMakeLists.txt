@@ -3,8 +3,10 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
-# All of Beast, which is slow to compile, is behind these two headers.
-hiroba_library(http_transport SOURCES client.cpp server.cpp PRIVATE Boost::headers Threads::Threads)
+# All of Beast, which is slow to compile, is behind client.hpp and server.hpp.
+hiroba_library(http_transport
+  SOURCES client.cpp connection.cpp server.cpp
+  PRIVATE Boost::headers Threads::Threads)
 
 file(GLOB console CONFIGURE_DEPENDS console/*.html console/*.css console/*.js console/*.svg)
 add_custom_command(

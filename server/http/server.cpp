@@ -3,249 +3,20 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <list>
+#include <mutex>
+#include <thread>
+
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http.hpp>
-#include <list>
-#include <map>
-#include <mutex>
-#include <optional>
-#include <sstream>
-#include <thread>
+
+#include "server/http/connection.hpp"
 
 namespace hiroba::http {
 namespace {
 
-namespace asio = boost::asio;
-namespace beast = boost::beast;
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-using asio::ip::tcp;
-using boost::system::error_code;
-
-class Connection;
-
-// What the connections of one server have in common. Only its thread touches it.
-struct Shared {
-  Handler& handler;
-  ServerLimits limits;
-  std::shared_ptr<Reply::Gate> gate;
-  std::map<std::uint64_t, std::shared_ptr<Connection>> connections;
-};
-
-std::string address_of(const tcp::socket& socket) {
-  error_code ignored;
-  const asio::ip::address address = socket.remote_endpoint(ignored).address();
-  if (address.is_v4() || !address.to_v6().is_v4_mapped()) return address.to_string();
-  return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
-}
-
-// Reads a request, waits for the handler, writes the answer, and starts again.
-class Connection : public std::enable_shared_from_this<Connection> {
- public:
-  Connection(std::uint64_t id, tcp::socket socket, Shared& shared)
-      : id_(id),
-        shared_(shared),
-        socket_(std::move(socket)),
-        timer_(socket_.get_executor()),
-        peer_(address_of(socket_)) {}
-
-  void read_request() {
-    head_only_ = false;
-    parser_.emplace();
-    parser_->header_limit(shared_.limits.header_bytes);
-    parser_->body_limit(shared_.limits.body_bytes);
-    wait_for_client(shared_.limits.client_time);
-    read_more();
-  }
-
-  void answer(std::uint64_t turn, const Response& response, std::chrono::milliseconds pause,
-              Reply::Next next) {
-    if (turn != turn_) return;
-    ++turn_;
-    if (head_only_) next = nullptr;
-    output_ = streaming_ ? "" : format_head(response, next != nullptr);
-    if (!head_only_) append_body(response.body, next == nullptr);
-    next_ = std::move(next);
-    pause_ = pause;
-    wait_for_client(shared_.limits.client_time);
-    write(&Connection::after_answer);
-  }
-
-  void close() {
-    error_code ignored;
-    socket_.close(ignored);
-    timer_.cancel();
-    next_ = nullptr;
-    shared_.connections.erase(id_);
-  }
-
-  // Since when the client has kept the server waiting; the greatest time if it has not.
-  Clock::time_point idle_since() const { return idle_since_; }
-  bool owes_answer() const { return owes_answer_ && !streaming_; }
-
- private:
-  using Step = void (Connection::*)();
-
-  // A completion that goes on to `step`, or ends the connection.
-  auto then(Step step) {
-    return [self = shared_from_this(), step](error_code error, std::size_t /*bytes*/) {
-      if (error || !self->socket_.is_open()) return self->close();
-      (self.get()->*step)();
-    };
-  }
-
-  // Replaces the connection's one alarm. A cancelled wait can still succeed, hence the count.
-  void set_alarm(std::chrono::milliseconds time, Step step) {
-    timer_.expires_after(time);
-    timer_.async_wait([self = shared_from_this(), step, alarm = ++alarm_](error_code error) {
-      if (!error && alarm == self->alarm_ && self->socket_.is_open()) (self.get()->*step)();
-    });
-  }
-
-  void wait_for_client(std::chrono::milliseconds time) {
-    idle_since_ = Clock::now();
-    set_alarm(time, &Connection::close);
-  }
-
-  void write(Step step) { asio::async_write(socket_, asio::buffer(output_), then(step)); }
-
-  void read_more() {
-    beast::http::async_read_some(
-        socket_, input_, *parser_,
-        [self = shared_from_this(), had_header = parser_->is_header_done()](
-            error_code error, std::size_t /*bytes*/) { self->after_read(error, had_header); });
-  }
-
-  void after_read(error_code error, bool had_header) {
-    using Error = beast::http::error;
-    if (!socket_.is_open()) return;
-    if (error == Error::header_limit || error == Error::buffer_overflow) {
-      return refuse(431, "the request's header is too large");
-    }
-    if (error == Error::body_limit) return refuse(413, "the request's body is too large");
-    if (error == Error::end_of_stream || error == Error::partial_message) return close();
-    if (error.category() == make_error_code(Error::bad_method).category()) {
-      return refuse(400, "this is not an HTTP/1.1 request: " + error.message());
-    }
-    if (error) return close();
-    if (parser_->is_done()) return dispatch();
-    if (had_header || !beast::iequals(parser_->get()["Expect"], "100-continue")) return read_more();
-    output_ = "HTTP/1.1 100 Continue\r\n\r\n";
-    write(&Connection::read_more);
-  }
-
-  void dispatch() {
-    auto message = parser_->release();
-    keep_alive_ = message.keep_alive() && message.version() >= 11;
-    chunked_ = message.version() >= 11;
-    head_only_ = message.method() == beast::http::verb::head;
-    Request request{.method = head_only_ ? "GET" : std::string(message.method_string()),
-                    .target = std::string(message.target()),
-                    .body = std::move(message.body())};
-    for (const auto& field : message) {
-      std::string name(field.name_string());
-      for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-      request.headers.emplace_back(std::move(name), std::string(field.value()));
-    }
-    shared_.handler.handle(request, peer_, wait_for_handler());
-  }
-
-  Reply wait_for_handler() {
-    owes_answer_ = true;
-    idle_since_ = Clock::time_point::max();
-    set_alarm(shared_.limits.handler_time, &Connection::give_up);
-    return {shared_.gate, id_, turn_};
-  }
-
-  void give_up() {
-    if (streaming_) return close();
-    refuse(503, "the relay did not answer in time; a change may still take effect");
-  }
-
-  void refuse(int status, std::string_view message) {
-    keep_alive_ = false;
-    answer(turn_, shared_.handler.refuse(status, message), {}, nullptr);
-  }
-
-  std::string format_head(const Response& response, bool streams) {
-    beast::http::response_header<> head;
-    head.result(static_cast<unsigned>(response.status));
-    for (const auto& [name, value] : response.headers) head.set(name, value);
-    if (!response.content_type.empty()) head.set("Content-Type", response.content_type);
-    if (streams) {
-      streaming_ = true;
-      keep_alive_ = false;
-      if (chunked_) head.set("Transfer-Encoding", "chunked");
-      discard_input();
-    } else if (response.status != 204 && !head_only_) {
-      head.set("Content-Length", std::to_string(response.body.size()));
-    }
-    if (!keep_alive_) head.set("Connection", "close");
-    std::ostringstream out;
-    out << head;
-    return out.str();
-  }
-
-  void append_body(const std::string& body, bool last) {
-    if (!streaming_ || !chunked_) {
-      output_ += body;
-      return;
-    }
-    std::ostringstream out;
-    if (!body.empty()) out << std::hex << body.size() << "\r\n" << body << "\r\n";
-    if (last) out << "0\r\n\r\n";
-    output_ += out.str();
-  }
-
-  void after_answer() {
-    owes_answer_ = false;
-    output_ = std::string();
-    if (next_) {
-      idle_since_ = Clock::time_point::max();
-      return set_alarm(pause_, &Connection::ask_for_next);
-    }
-    if (keep_alive_) return read_request();
-    // To close with input unread would reset the connection, and the client might lose the answer.
-    error_code ignored;
-    socket_.shutdown(tcp::socket::shutdown_send, ignored);
-    wait_for_client(2s);
-    if (!streaming_) discard_input();
-  }
-
-  void ask_for_next() { std::exchange(next_, nullptr)(wait_for_handler()); }
-
-  // Reads only to learn that the client has gone.
-  void discard_input() {
-    input_.clear();
-    socket_.async_read_some(input_.prepare(4096), then(&Connection::discard_input));
-  }
-
-  std::uint64_t id_;
-  Shared& shared_;
-  tcp::socket socket_;
-  asio::steady_timer timer_;
-  std::string peer_;
-  beast::flat_buffer input_{shared_.limits.header_bytes + shared_.limits.body_bytes + 4096};
-  std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
-  std::string output_;
-
-  std::uint64_t turn_ = 0;  // Which answer is due.
-  std::uint64_t alarm_ = 0;
-  Clock::time_point idle_since_;
-  Reply::Next next_;
-  std::chrono::milliseconds pause_{};
-  bool keep_alive_ = false;
-  bool chunked_ = false;
-  bool head_only_ = false;
-  bool streaming_ = false;
-  bool owes_answer_ = false;
-};
 
 error_code listen_on(tcp::acceptor& acceptor, const tcp::endpoint& endpoint) try {
   acceptor.open(endpoint.protocol());
@@ -351,7 +122,7 @@ class Server::Loop {
     io_.run();
     // The call that stopped the relay, a drain, is owed its answer.
     io_.restart();
-    const auto deadline = Clock::now() + 250ms;
+    const auto deadline = Connection::Clock::now() + 250ms;
     const auto owed = [](const auto& entry) { return entry.second->owes_answer(); };
     while (std::ranges::any_of(shared_.connections, owed) && io_.run_one_until(deadline) > 0) {
     }
@@ -382,7 +153,7 @@ class Server::Loop {
   bool drop_longest_idle() {
     std::shared_ptr<Connection> oldest;
     for (const auto& [id, connection] : shared_.connections) {
-      const auto since = oldest ? oldest->idle_since() : Clock::time_point::max();
+      const auto since = oldest ? oldest->idle_since() : Connection::Clock::time_point::max();
       if (connection->idle_since() < since) oldest = connection;
     }
     if (oldest) oldest->close();
@@ -390,7 +161,7 @@ class Server::Loop {
   }
 
   asio::io_context io_{1};
-  Shared shared_;
+  Connection::Shared shared_;
   std::list<Listener> listeners_;
   std::uint16_t port_;
   std::uint64_t last_id_ = 0;
