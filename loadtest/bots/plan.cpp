@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "protocol/header.hpp"
+#include "protocol/number.hpp"
 #include "protocol/text.hpp"
 #include "protocol/url.hpp"
 
@@ -66,10 +65,7 @@ bool Plan::is_matchmade() const {
 std::optional<std::uint8_t> Plan::kind_number() const {
   if (kind == "lobby") return 0;
   if (kind == "minigame") return 1;
-  std::uint8_t number = 0;
-  const auto [end, error] = std::from_chars(kind.data(), kind.data() + kind.size(), number);
-  if (error != std::errc{} || end != kind.data() + kind.size()) return std::nullopt;
-  return number;
+  return wire::parse_number<std::uint8_t>(kind);
 }
 
 std::optional<std::string> find_fault(const Plan& plan) {

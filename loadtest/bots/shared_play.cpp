@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include "protocol/number.hpp"
 
 namespace hiroba::bots {
 namespace {
@@ -16,9 +16,7 @@ constexpr std::uint8_t kMessageChannel = 200;
 constexpr std::string_view kGreeting = "やあ";
 
 std::uint64_t count_in(std::string_view value) {
-  std::uint64_t count = 0;
-  std::from_chars(value.data(), value.data() + value.size(), count);
-  return count;
+  return wire::parse_number<std::uint64_t>(value).value_or(0);
 }
 
 void add_to_digest(std::string& digest, EntityId entity, const Properties& properties) {

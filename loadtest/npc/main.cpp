@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include <charconv>
 #include <ctime>
 #include <deque>
 #include <random>
 #include <thread>
 
+#include "protocol/number.hpp"
 #include "server/npc/engine.hpp"
 #include "server/room/room.hpp"
 
@@ -177,10 +177,8 @@ double measure_guard_memory() {
 
 int main(int argc, char** argv) try {
   using namespace hiroba;
-  const std::string_view argument = argc > 1 ? argv[1] : "20";
-  std::uint16_t seconds = 0;
-  const auto parsed = std::from_chars(argument.begin(), argument.end(), seconds);
-  if (argc > 2 || parsed.ptr != argument.end() || seconds == 0) {
+  const auto seconds = wire::parse_number<std::uint16_t>(argc > 1 ? argv[1] : "20").value_or(0);
+  if (argc > 2 || seconds == 0) {
     std::fputs("usage: hiroba-bench-npc [SECONDS]\n", stderr);
     return 2;
   }

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "hiroba/geometry.hpp"
+#include "protocol/number.hpp"
 #include "protocol/text.hpp"
 #include "server/npc/body.hpp"
 #include "server/npc/source.hpp"
@@ -36,18 +36,16 @@ std::string_view take_word(std::string_view& line) {
 }
 
 template <class Number>
-Number parse_number(const Cue& cue, std::string_view word, std::string_view what) {
-  Number number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size())
-    reject(cue, fmt::format("expected {}, not '{}'", what, word));
-  return number;
+Number expect_number(const Cue& cue, std::string_view word, std::string_view what) {
+  const auto number = wire::parse_number<Number>(word);
+  if (!number) reject(cue, fmt::format("expected {}, not '{}'", what, word));
+  return *number;
 }
 
 Vec3 take_place(const Cue& cue, std::string_view& line) {
   std::array<float, 3> place{};
   for (float& metres : place) {
-    metres = parse_number<float>(cue, take_word(line), "x y z in metres");
+    metres = expect_number<float>(cue, take_word(line), "x y z in metres");
     if (!std::isfinite(metres) || std::abs(metres) > 8000)
       reject(cue, "a place is within 8000 m of 0");
   }
@@ -57,7 +55,7 @@ Vec3 take_place(const Cue& cue, std::string_view& line) {
 Cue parse_cue(std::string_view line, std::string location) {
   Cue cue{std::move(location)};
   if (!wire::is_utf8(line)) reject(cue, "not UTF-8");
-  cue.tick = Tick{parse_number<std::uint64_t>(cue, take_word(line), "a tick")};
+  cue.tick = Tick{expect_number<std::uint64_t>(cue, take_word(line), "a tick")};
   cue.who = take_word(line);
   const std::string_view word = take_word(line);
   const auto verb = std::ranges::find(kVerbNames, word);
@@ -80,7 +78,7 @@ Cue parse_cue(std::string_view line, std::string location) {
       cue.subject = take_word(line);
       if (cue.subject.empty()) reject(cue, fmt::format("'{}' needs more after it", word));
       if (cue.verb == Verb::send)
-        parse_number<std::uint8_t>(cue, cue.subject, "a channel from 0 to 255");
+        expect_number<std::uint8_t>(cue, cue.subject, "a channel from 0 to 255");
       if (cue.verb != Verb::take) cue.text = std::exchange(line, {});
   }
   if (!line.empty()) reject(cue, fmt::format("unexpected '{}'", line));
@@ -177,7 +175,7 @@ Status Visitors::act(const Cue& cue, Visitor& visitor) {
     case Verb::send: {
       const std::vector<std::uint8_t> payload(cue.text.begin(), cue.text.end());
       return room_.send_message(
-          {&member, {}, parse_number<std::uint8_t>(cue, cue.subject, "a channel"), payload});
+          {&member, {}, expect_number<std::uint8_t>(cue, cue.subject, "a channel"), payload});
     }
     case Verb::take: {
       const room::Entity& object = find_by_key(room_, cue, EntityType::object);

@@ -1,10 +1,10 @@
 // hiroba-sim: runs many seeds of the random simulation.
 
-#include <charconv>
 #include <iostream>
 #include <optional>
 #include <vector>
 
+#include "protocol/number.hpp"
 #include "tests/sim/run.hpp"
 
 namespace {
@@ -19,17 +19,12 @@ struct Seeds {
   std::uint32_t last = 0;
 };
 
-std::optional<std::uint32_t> parse_seed(std::string_view text) {
-  std::uint32_t seed = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), seed);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional(seed) : std::nullopt;
-}
-
 std::optional<Seeds> parse_seeds(std::string_view text) {
+  using hiroba::wire::parse_number;
   const std::size_t dots = text.find("..");
-  const auto first = parse_seed(text.substr(0, dots));
-  const auto last = dots == std::string_view::npos ? first : parse_seed(text.substr(dots + 2));
+  const auto first = parse_number<std::uint32_t>(text.substr(0, dots));
+  const auto last =
+      dots == std::string_view::npos ? first : parse_number<std::uint32_t>(text.substr(dots + 2));
   if (!first || !last || *first > *last) return std::nullopt;
   return Seeds{*first, *last};
 }

@@ -76,10 +76,6 @@ Response to_response(const Error& error) {
                        to_line({{"error", {{"code", code}, {"message", error.what()}}}}));
 }
 
-std::optional<std::uint64_t> parse_number(std::string_view text) {
-  return wire::parse_number<std::uint64_t>(text);
-}
-
 Exchange::Exchange(Context& context, Caller caller, Reply reply, Quota::Permit permit)
     : context_(context),
       caller_(std::move(caller)),
@@ -105,7 +101,7 @@ std::string Exchange::parameter(std::string_view name) const {
 
 std::optional<std::uint64_t> Exchange::number_parameter(std::string_view name) const {
   const std::string digits = parameter(name);
-  const auto number = parse_number(digits);
+  const auto number = wire::parse_number<std::uint64_t>(digits);
   if (!number && !digits.empty()) throw must_be(name, "a whole number");
   return number;
 }

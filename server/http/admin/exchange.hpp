@@ -121,7 +121,4 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   std::unique_ptr<Json> body_;
 };
 
-// Decimal digits alone.
-std::optional<std::uint64_t> parse_number(std::string_view text);
-
 }  // namespace hiroba::http::admin

@@ -1,5 +1,6 @@
 // The routes that list, add and lift bans and mutes.
 
+#include "protocol/number.hpp"
 #include "protocol/text.hpp"
 #include "server/http/admin/json.hpp"
 #include "server/http/admin/routes.hpp"
@@ -123,8 +124,8 @@ void add_sanction(Exchange& exchange) {
 
 void lift_sanction(Exchange& exchange) {
   exchange.on_desk(
-      [id = parse_number(exchange.subject()), missing = quote(exchange.subject())](
-          desk::Desk& desk, desk::Instant now) -> SanctionResult {
+      [id = wire::parse_number<std::uint64_t>(exchange.subject()),
+       missing = quote(exchange.subject())](desk::Desk& desk, desk::Instant now) -> SanctionResult {
         for (const Sanction& each : desk.sanctions()) {
           if (each.id != id || !each.holds_at(now.wall)) continue;
           Sanction lifted = each;

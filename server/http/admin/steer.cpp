@@ -1,5 +1,6 @@
 // The routes that act within rooms: announcements, "go to that room" and requests to actors.
 
+#include "protocol/number.hpp"
 #include "server/http/admin/json.hpp"
 #include "server/http/admin/routes.hpp"
 #include "server/room/life_cycle.hpp"
@@ -141,7 +142,8 @@ room::ActionArgument read_argument(const Json& value) {
   if (value.is_number()) return value.get<double>();
   if (value.is_string()) return value.get<std::string>();
   if (value.size() == 1 && value.contains("entity") && value["entity"].is_string()) {
-    if (const auto id = parse_number(value["entity"].get<std::string>())) return EntityId{*id};
+    const auto id = wire::parse_number<std::uint64_t>(value["entity"].get<std::string>());
+    if (id) return EntityId{*id};
   }
   throw Error(400, R"(an argument is null, a boolean, a number, a string or {"entity": "ID"})");
 }
