@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "server/actor/state_table.hpp"
+#include "server/base/prefetch.hpp"
 #include "server/room/room.hpp"
 
 namespace hiroba::npc {
@@ -58,9 +59,9 @@ class Body {
   // A room's bodies have left the cache since its last tick. Asking for all that `step` will read
   // first lets those misses overlap.
   void prefetch() const {
-    __builtin_prefetch(&locomotion_);
-    __builtin_prefetch(course_);
-    if (entity_ != nullptr) __builtin_prefetch(&entity_->pose);
+    prefetch_line(&locomotion_);
+    prefetch_line(course_);
+    if (entity_ != nullptr) prefetch_line(&entity_->pose);
   }
   // One tick. False if it is at rest, and needs no more until it is steered or jumps.
   bool step();

@@ -43,6 +43,9 @@ struct Entity {
   std::uint64_t pose_version = 0;  // 0 until it has a pose; then unique in the room for each move.
   Pose pose;                       // Relative to the parent, if it has one.
   Time captured_at;
+  Time muted_until = Time::min();
+  // A bit for the seat of each member that this one blocks or is blocked by.
+  std::uint32_t hidden_seats = 0;
 
   std::string key;  // A member's identity, an NPC's actor name or an object's key.
   std::string name;
@@ -51,10 +54,7 @@ struct Entity {
 
   // Members.
   MemberId member{};
-  Time muted_until = Time::min();
   std::set<std::string, std::less<>> blocks;  // Identities.
-  // A bit for the seat of each member that this one blocks or is blocked by.
-  std::uint32_t hidden_seats = 0;
 
   // Objects.
   Placement placement;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "protocol/packet_parts.hpp"
+#include "server/base/prefetch.hpp"
 #include "server/room/room.hpp"
 
 namespace hiroba::session {
@@ -56,7 +57,7 @@ class Bulletin {
   void clear_data();
 
   void prefetch(std::uint32_t slot) const {
-    if (slot < poses_.size()) __builtin_prefetch(&poses_[slot]);
+    if (slot < poses_.size()) prefetch_object(&poses_[slot]);
   }
 
   std::span<const Line> lines() const { return lines_; }  // By slot.
