@@ -1,6 +1,8 @@
 // What all the rooms and sessions of one worker share.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <unordered_map>
 
 #include "server/base/screen.hpp"
@@ -22,7 +24,8 @@ struct Context {
   // A session is listed from its admission until it ends. Its room owns it.
   std::unordered_map<MemberId, Session*> sessions;
   std::unordered_map<Endpoint, PlainSession*, SecretHash> plain;
-  std::unordered_map<wire::SessionId, SealedSession*> sealed;
+  // Flat, since every datagram looks here and each node of the standard map is a cache miss.
+  tsl::robin_map<wire::SessionId, SealedSession*> sealed;
 
   Farewells farewells;
 };

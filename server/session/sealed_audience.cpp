@@ -71,7 +71,7 @@ void SealedAudience::send_tick(Time now) {
   if (sessions_.empty()) return;
   bulletin_.refresh();
   for (std::size_t i = 0; i < sessions_.size(); ++i) {
-    if (i + 1 < sessions_.size()) sessions_[i + 1]->prefetch();
+    if (i + 1 < sessions_.size()) sessions_[i + 1]->prefetch_for_tick();
     sessions_[i]->send_tick(writer_, now);
   }
   bulletin_.clear_data();

@@ -12,7 +12,7 @@ constexpr std::chrono::seconds kMaxStall{15};
 constexpr std::chrono::milliseconds kChallengeInterval{100};
 // What app data costs beyond its payload and its list, so that empty pieces are limited too.
 constexpr std::size_t kDataCharge = 32;
-constexpr std::size_t kEntityBytesReadEachTick = 128;
+constexpr std::size_t kEntityBytesReadEachTick = 80;
 constexpr std::size_t kSentLogBytesUsuallyUsed = 128;
 
 }  // namespace
@@ -37,7 +37,6 @@ SealedSession::SealedSession(Venue& venue, SealedAudience& audience, mail::Admit
 }
 
 void SealedSession::handle_datagram(const Path& from, Bytes datagram, Time now) {
-  prefetch();
   // Looked at before the cryptography and spent after it, so that a forger cannot use it up.
   const Rate rate{limits().datagrams_per_second};
   if (datagrams_.is_empty(rate, now)) {
@@ -169,11 +168,16 @@ bool SealedSession::handle_response(Bytes body, const Arrival& arrival) {
   return true;
 }
 
-void SealedSession::prefetch() const {
+void SealedSession::prefetch_for_packet() const {
   prefetch_bytes(entity_, kEntityBytesReadEachTick);
   prefetch_bytes(link_.sent().storage(), kSentLogBytesUsuallyUsed);
-  prefetch_bytes(views_.data(), std::min(views_.size(), kMaxSeat) * sizeof(SlotView));
   audience_.bulletin().prefetch(slot_);
+}
+
+void SealedSession::prefetch_for_tick() const {
+  prefetch_object(this);
+  prefetch_for_packet();
+  prefetch_bytes(views_.data(), std::min(views_.size(), kMaxSeat) * sizeof(SlotView));
 }
 
 void SealedSession::prepare_tick(Time now) {

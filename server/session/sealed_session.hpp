@@ -20,8 +20,9 @@ class SealedSession final : public Session {
 
   void handle_datagram(const Path& from, Bytes datagram, Time now);
 
-  // Asks early for what a packet or a tick will touch outside this object.
-  void prefetch() const;
+  // These ask early for what will be touched.
+  void prefetch_for_packet() const;
+  void prefetch_for_tick() const;
 
   // Before the room's tick: time-outs, and the requests that were waiting for their rate.
   void prepare_tick(Time now);

@@ -28,13 +28,18 @@ class Worker::Parts {
     }
   }
 
-  // The look-ups do not depend on each other, so here their cache misses overlap.
+  // The steps of each pass do not depend on each other, so their cache misses overlap.
   void expect(std::span<const Bytes> datagrams) const {
-    for (const Bytes datagram : datagrams) {
+    std::array<const SealedSession*, kMostExpected> sessions;
+    std::size_t count = 0;
+    for (const Bytes datagram : datagrams.first(std::min(datagrams.size(), sessions.size()))) {
       const auto id = wire::peek_session_id(datagram);
       const auto found = id ? context_.sealed.find(*id) : context_.sealed.end();
-      if (found != context_.sealed.end()) prefetch_object(found->second);
+      if (found != context_.sealed.end()) sessions[count++] = found->second;
     }
+    const auto expected = std::span(sessions).first(count);
+    for (const SealedSession* session : expected) prefetch_object(session);
+    for (const SealedSession* session : expected) session->prefetch_for_packet();
   }
 
   void handle(mail::OpenRoom& open, Time now) {
@@ -148,6 +153,8 @@ class Worker::Parts {
   }
 
  private:
+  static constexpr std::size_t kMostExpected = 64;
+
   void handle_sealed(const Path& from, Bytes datagram, Time now) {
     const auto id = wire::peek_session_id(datagram);
     if (!id) {
