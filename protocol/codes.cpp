@@ -34,7 +34,7 @@ constexpr ReasonText kReasonTexts[] = {
     {Reason::draining, "draining", "the server is about to stop"},
     {Reason::busy, "busy", "too many attempts; try again later"},
     {Reason::address_full, "address_full", "too many members from this address"},
-    {Reason::bad_request, "bad_request", "the server could not accept the request"},
+    {Reason::bad_request, "bad_request", "the request is not valid"},
     {Reason::unknown_kind, "unknown_kind", "the server has no such kind of room"},
     {Reason::no_such_room, "no_such_room", "there is no such room"},
     {Reason::not_invited, "not_invited", "the room is private, or the invite code is wrong"},

@@ -19,6 +19,10 @@ int main(int argc, char** argv) {
   client.callbacks().on_chat = [](const hiroba::ChatLine& line) {
     std::cout << line.name << ": " << line.text << '\n';
   };
+  client.callbacks().on_state = [](const hiroba::StateChange& change) {
+    if (change.state != hiroba::ClientState::disconnected) return;
+    std::cerr << (change.detail.empty() ? hiroba::describe(change.reason) : change.detail) << '\n';
+  };
   client.connect({.url = argv[1], .name = argv[2]});
   client.chat("hello");
 
@@ -29,13 +33,10 @@ int main(int argc, char** argv) {
 
   const hiroba::Time start = Clock::now();
   for (hiroba::Time now = start; now < start + 3s; now = Clock::now()) {
-    if (client.state() == hiroba::ClientState::disconnected) {
-      std::cerr << hiroba::describe(client.reason()) << '\n';
-      return 1;
-    }
     const float angle = std::chrono::duration<float>(now - start).count();
     client.set_pose({.position = {std::cos(angle), 0, std::sin(angle)}}, now);
     client.update(now);
+    if (client.state() == hiroba::ClientState::disconnected) return 1;
     client.wait(16ms);  // A game would draw a frame here.
   }
 

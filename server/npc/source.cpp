@@ -32,6 +32,9 @@ std::vector<std::string> included_names(std::string_view text) {
 
 SourceFile read_lua_file(const fs::path& path) {
   SourceFile file{path.string(), read_text_file(path)};
+  // Lua would take it for a binary chunk, and refuse it without naming the file.
+  if (file.text.starts_with('\x1b'))
+    throw ScriptError(path.string() + ":1: starts with an escape code, which is not Lua");
   if (file.text.starts_with('#'))
     file.text.insert(0, "--");  // a #! line, as Lua's own loader allows
   return file;

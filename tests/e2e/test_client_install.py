@@ -34,3 +34,8 @@ def test_the_example_builds_against_the_installed_library_and_meets_another(tmp_
     assert "めい is here" in aki and "めい: hello" in aki
     assert "Aki is here" in mei and "Aki: hello" in mei
     assert "めい is at" in aki or "Aki is at" in mei
+
+    mistyped = subprocess.run([tmp_path / "hello/hello", relay.url + '"', "Aki"], encoding="utf-8",
+                              capture_output=True, timeout=60)
+    assert mistyped.returncode == 1
+    assert mistyped.stderr == "the URL is not hiroba://HOST:PORT/?key=KEY\n"

@@ -101,6 +101,7 @@ TEST_CASE_FIXTURE(Bench,
            {"include('.')", "not a regular file"},
            {"include('loop.lua')", "loop.lua:2: loop.lua includes itself"},
            {"\xff\xfex", "is UTF-16; save it as UTF-8"},
+           {"\x1b[32m", ".lua:1: starts with an escape code"},
        }) {
     reload(script);
     REQUIRE(loaded.errors.size() == 1);

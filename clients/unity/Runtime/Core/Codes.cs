@@ -90,7 +90,7 @@ namespace Hiroba
                 case Reason.Draining: return "the server is about to stop";
                 case Reason.Busy: return "too many attempts; try again later";
                 case Reason.AddressFull: return "too many members from this address";
-                case Reason.BadRequest: return "the server could not accept the request";
+                case Reason.BadRequest: return "the request is not valid";
                 case Reason.UnknownKind: return "the server has no such kind of room";
                 case Reason.NoSuchRoom: return "there is no such room";
                 case Reason.NotInvited: return "the room is private, or the invite code is wrong";
