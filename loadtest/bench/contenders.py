@@ -127,7 +127,7 @@ def hiroba_figures(run: Run, window: Window, idle: probe.Reading) -> Figures:
     figures = {
         "lateness_p99_ms": 1000 * probe.bucket_of_quantile(lateness, 0.99),
         "skipped_ticks": window.total("hiroba_skipped_ticks_total"),
-        "kib_per_member": (window.after.resident_kib - idle.resident_kib) / members,
+        "kib_per_member": (window.after.own_kib - idle.own_kib) / members,
         "idle_mib": idle.resident_kib / 1024,
         "delay_p50_ms": report["poses"]["latency_ms"]["p50"],
         "delay_p99_ms": report["poses"]["latency_ms"]["p99"],

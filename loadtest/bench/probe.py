@@ -12,6 +12,7 @@ class Reading:
     at: float
     cpu_seconds: float
     resident_kib: int
+    own_kib: int  # Without the program's pages, whose eviction would hide growth.
     metrics: dict[str, float]
 
 
@@ -20,8 +21,8 @@ def read(pid: int, metrics_url: str | None) -> Reading:
     # What clock_getcpuclockid() gives: user plus system time of all the process's threads.
     cpu_seconds = time.clock_gettime(~pid << 3 | 2)
     status = Path(f"/proc/{pid}/status").read_text()
-    resident_kib = int(status.split("VmRSS:")[1].split()[0])
-    return Reading(time.monotonic(), cpu_seconds, resident_kib, metrics)
+    resident, own = (int(status.split(field)[1].split()[0]) for field in ("VmRSS:", "RssAnon:"))
+    return Reading(time.monotonic(), cpu_seconds, resident, own, metrics)
 
 
 def scrape(url: str) -> dict[str, float]:

@@ -40,6 +40,7 @@ def await_members(relay, count):
     wait_until(lambda: relay.metric("hiroba_members") >= count, what=f"{count} members")
 
 
-def memory_kib(relay, field="VmRSS"):
+def memory_kib(relay, field="RssAnon"):
+    """By default without the program's own pages, whose eviction would hide growth."""
     status = Path(f"/proc/{relay.process.pid}/status").read_text()
     return int(status.partition(field + ":")[2].split()[0])

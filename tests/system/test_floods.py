@@ -36,10 +36,11 @@ class Trial:
         """Measures its block, and then adds the figures to the dictionary that it gave."""
         time.sleep(1)  # bots count from half a second after their join
         self.before = self.relay.metrics()
-        memory, log, seen = memory_kib(self.relay), len(self.relay.log_text()), {}
+        own, resident = memory_kib(self.relay), memory_kib(self.relay, "VmRSS")
+        log, seen = len(self.relay.log_text()), {}
         yield seen
         time.sleep(0.5)  # and until half a second before they leave
-        growth = memory_kib(self.relay, "VmHWM") - memory
+        growth = max(memory_kib(self.relay, "VmHWM") - resident, memory_kib(self.relay) - own)
         logged = len(self.relay.log_text()) - log
         report = self.bots.finish()
         # The bots also measure the calm around the abuse, so put all their losses down to it.
